@@ -1,0 +1,24 @@
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+from django.http import Http404
+
+from accounts.models import User, Vetting
+
+
+def require(allowed: bool) -> None:
+    """Forbidden and missing give the same 404."""
+    if not allowed:
+        raise Http404
+
+
+def current_vettings() -> QuerySet[Vetting]:
+    return Vetting.objects.filter(Q(expires_at=None) | Q(expires_at__gt=Now()), withdrawn_at=None)
+
+
+def people_for(user: User) -> QuerySet[User]:
+    """Whose record and calibration this person may read."""
+    if user.is_admin:
+        return User.objects.all()
+    if user.is_vendor_manager and user.organisation_id:
+        return User.objects.filter(organisation=user.organisation_id)
+    return User.objects.none()

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.db.models import Model
+
+from accounts.models import AuditEvent, User
+
+
+def record(actor: User | None, kind: str, target: Model, **details: Any) -> None:
+    """Append to the audit trail, in the caller's transaction. No actor means a worker or a command.
+
+    Admins read the trail without clearance, so details hold ids, counts and states: never scope text, transcript
+    text, or the name of an environment or a run.
+    """
+    AuditEvent.objects.create(
+        actor=actor,
+        kind=kind,
+        target_type=target._meta.model_name or "",
+        target_id=str(getattr(target, "public_id", target.pk)),
+        details=details,
+    )

@@ -1,0 +1,13 @@
+from django.urls import include, path
+
+from auditplatform import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("healthz", views.healthz, name="healthz"),
+    path("", include("accounts.urls")),
+    path("", include("scopes.urls")),
+    path("", include("rollouts.urls")),
+    path("", include("reviews.urls")),
+    path("", include("findings.urls")),
+]

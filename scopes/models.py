@@ -1,0 +1,116 @@
+from django.db import models
+
+from accounts.models import Domain, PublicModel, Tier, User, append_only
+
+
+class Environment(PublicModel):
+    slug = models.SlugField(max_length=100, unique=True)
+    name = models.CharField(max_length=200)
+    tier = models.ForeignKey(Tier, models.PROTECT, related_name="environments")
+    domain = models.ForeignKey(Domain, models.PROTECT, null=True, blank=True, related_name="environments")
+    chosen_pass_mark = models.FloatField(null=True, blank=True)
+    # Written from above, by each import.
+    lowest_reward = models.FloatField(null=True, editable=False)
+    highest_reward = models.FloatField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def pass_mark(self) -> float | None:
+        """The reward from which a rollout counts as paid: by default, the middle of the observed range."""
+        if self.chosen_pass_mark is not None:
+            return self.chosen_pass_mark
+        if self.lowest_reward is None or self.highest_reward is None:
+            return None
+        if self.lowest_reward == self.highest_reward and self.highest_reward <= 0:
+            # One value has no range, and a run that only ever scored 0 must not count as all paid.
+            return 0.5
+        return (self.lowest_reward + self.highest_reward) / 2
+
+    def passes(self, reward: float | None) -> bool | None:
+        """Whether the grader paid for it, or None without a reward."""
+        mark = self.pass_mark
+        return None if reward is None or mark is None else reward >= mark
+
+    def current_version(self) -> "EnvironmentVersion":
+        return self.versions.latest("number")
+
+    def current_scope(self) -> "ScopeVersion | None":
+        return self.scopes.order_by("-number").first()
+
+
+class EnvironmentVersion(PublicModel):
+    """The prompt, sandbox and grader as described at one time. Every environment has at least one."""
+
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    prompt = models.TextField(blank=True)
+    sandbox = models.TextField(blank=True)
+    grader = models.TextField(blank=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["environment", "number"], name="one_version_per_number")]
+        triggers = append_only()
+
+
+class ScopeVersion(PublicModel):
+    """What one environment should teach."""
+
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="scopes")
+    number = models.PositiveIntegerField()
+    purpose = models.TextField()
+    change_note = models.TextField(blank=True)
+    is_template = models.BooleanField(default=False, help_text="The general template, not written for this task.")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["environment", "number"], name="one_scope_per_number")]
+        triggers = append_only()
+
+
+class ClauseKind(models.TextChoices):
+    REINFORCE = "reinforce", "Should be rewarded"
+    NEVER = "never", "Must never be rewarded"
+    RULING = "ruling", "Edge cases"
+
+
+class Clause(models.Model):
+    """One sentence of a scope. Its key (R1, N2, E1) stays with it from version to version and is never reused."""
+
+    scope = models.ForeignKey(ScopeVersion, models.PROTECT, related_name="clauses")
+    key = models.CharField(max_length=12)
+    kind = models.CharField(max_length=12, choices=ClauseKind)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["scope", "key"], name="one_clause_per_key")]
+        triggers = append_only()
+
+
+class Role(models.TextChoices):
+    AUDITOR = "auditor", "Auditor"
+    SENIOR = "senior", "Senior"
+    LEAD = "lead", "Lead auditor"
+    RED_TEAMER = "red_teamer", "Red teamer"
+    DESIGNER = "designer", "Designer"
+
+
+SENIOR_ROLES = (Role.SENIOR, Role.LEAD)
+REVIEWING_ROLES = (Role.AUDITOR, *SENIOR_ROLES)
+
+
+class Grant(PublicModel):
+    """One person's role in one environment, until a date. Rows are kept after they end."""
+
+    user = models.ForeignKey(User, models.PROTECT, related_name="grants")
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="grants")
+    role = models.CharField(max_length=12, choices=Role)
+    granted_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True, blank=True)

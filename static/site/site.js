@@ -1,0 +1,41 @@
+// What every page needs: errors take the focus, and a failed background request is shown.
+(() => {
+  const banner = document.getElementById("request-failed");
+
+  function showFailure(text) {
+    banner.textContent = text;
+    banner.hidden = false;
+  }
+
+  function focusErrors(root) {
+    root.querySelector(".error-summary")?.focus();
+  }
+
+  focusErrors(document);
+  document.addEventListener("htmx:afterSwap", (event) => focusErrors(event.target));
+
+  document.addEventListener("htmx:beforeSwap", (event) => {
+    if (new URL(event.detail.xhr.responseURL).pathname === "/accounts/login/") {
+      event.detail.shouldSwap = false;
+      event.detail.isError = true;
+    }
+  });
+
+  document.addEventListener("htmx:afterRequest", (event) => {
+    const { xhr, successful } = event.detail;
+    if (successful) banner.hidden = true;
+    else if (!xhr.status) showFailure("The server cannot be reached. What you typed is still on this page.");
+    else if (xhr.status === 200 || xhr.status === 403) showFailure("You have been signed out. Sign in again in another tab, then carry on here.");
+    else showFailure(`The server refused the last request (error ${xhr.status}). What you typed is still on this page.`);
+  });
+
+  // A field's error link lands on its wrapper; the control inside is what the person needs.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest(".error-summary a");
+    const control = link && document.querySelector(link.hash)?.querySelector("input:not([type=hidden]), select, textarea");
+    if (control) {
+      event.preventDefault();
+      control.focus();
+    }
+  });
+})();
