@@ -1,8 +1,8 @@
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.db.models.functions import Now
 from django.http import Http404
 
-from accounts.models import User, Vetting
+from accounts.models import Invitation, User, Vetting
 
 
 def require(allowed: bool) -> None:
@@ -22,3 +22,13 @@ def people_for(user: User) -> QuerySet[User]:
     if user.is_vendor_manager and user.organisation_id:
         return User.objects.filter(organisation=user.organisation_id)
     return User.objects.none()
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    """Links that still work. One dies with its author's right to make it; the first account's, once there is one."""
+    return Invitation.objects.filter(
+        Q(invited_by__is_admin=True, invited_by__is_active=True) | (Q(invited_by=None) & ~Exists(User.objects.all())),
+        accepted_at=None,
+        withdrawn_at=None,
+        expires_at__gt=Now(),
+    )

@@ -1,9 +1,16 @@
+from uuid import UUID
+
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
+from django.shortcuts import get_object_or_404
 
 from accounts.access import current_vettings
 from accounts.models import User
 from scopes.models import REVIEWING_ROLES, Environment, Grant, Role
+
+# Beside researchers: who reads the prompt, sandbox and grader, and who writes those and the scope.
+DESIGN_READERS = (Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)
+AUTHORS = (Role.DESIGNER,)
 
 
 def live_grants() -> QuerySet[Grant]:
@@ -26,3 +33,8 @@ def environments_for(user: User, *roles: Role) -> QuerySet[Environment]:
     if user.is_researcher:
         return Environment.objects.filter(tier__rank__lte=user.tier.rank)
     return Environment.objects.filter(pk__in=live_grants().filter(user=user, role__in=roles).values("environment"))
+
+
+def access_environment(user: User, public_id: UUID, *roles: Role) -> Environment:
+    """Missing, above clearance and not granted all give the same 404."""
+    return get_object_or_404(environments_for(user, *roles).select_related("tier", "domain"), public_id=public_id)

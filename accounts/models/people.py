@@ -46,6 +46,9 @@ class Domain(PublicModel):
         return self.name
 
 
+SITE_ROLES = {"is_admin": "Admin", "is_researcher": "Researcher", "is_vendor_manager": "Vendor manager"}
+
+
 class SiteRoles(models.Model):
     """The roles that hold across environments. The others come from grants."""
 
@@ -55,6 +58,10 @@ class SiteRoles(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def site_roles(self) -> list[str]:
+        return [label for field, label in SITE_ROLES.items() if getattr(self, field)]
 
 
 class UserManager(BaseUserManager["User"]):
@@ -105,3 +112,7 @@ class Invitation(SiteRoles, PublicModel):
     expires_at = models.DateTimeField()
     accepted_at = models.DateTimeField(null=True, blank=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
+
+    @property
+    def is_for_first_account(self) -> bool:
+        return self.invited_by_id is None

@@ -1,0 +1,20 @@
+"""Every write to environments, scopes and grants. Each checks the actor's right and enters the trail."""
+
+from scopes.actions.environments import create_environment, update_environment, write_design
+from scopes.actions.grants import extend, grant, revoke
+from scopes.actions.rules import NewerVersionError
+from scopes.actions.scopes import ensure_scope, write_scope
+from scopes.drafts import ClauseDraft
+
+__all__ = [
+    "ClauseDraft",
+    "NewerVersionError",
+    "create_environment",
+    "ensure_scope",
+    "extend",
+    "grant",
+    "revoke",
+    "update_environment",
+    "write_design",
+    "write_scope",
+]
