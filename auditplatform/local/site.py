@@ -1,0 +1,137 @@
+"""The site's own three processes: gunicorn, a Celery worker and beat."""
+
+import errno
+import http.client
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+
+from auditplatform.local import LaunchError
+from auditplatform.local.lifetime import if_killed, wait_for
+
+HOST = "127.0.0.1"
+# With threads, gunicorn's timeout watches the process and not the request, so a slow upload is never cut off.
+WEB = "gunicorn auditplatform.wsgi --preload --workers 2 --threads 8 --no-control-socket --log-level warning"
+# Several processes, so that a long import leaves room for dispatch; one that an import has swollen is replaced.
+WORKER = (
+    "celery --quiet --app auditplatform.celery worker --concurrency 4 --max-memory-per-child 300000"
+    " --without-gossip --without-mingle --without-heartbeat"
+)
+# This scheduler keeps no file that a kill could corrupt.
+BEAT = "celery --quiet --app auditplatform.celery beat --scheduler celery.beat:Scheduler"
+
+START_SECONDS = 120
+STOP_SECONDS = 5
+# A process that dies younger than this would only die again.
+SETTLED_SECONDS = 20
+
+
+def claim_port(port: int) -> socket.socket:
+    """Bound here and handed to gunicorn, so that a taken port is reported before anything has started."""
+    listener = socket.socket()
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((HOST, port))
+    except (OSError, OverflowError) as error:
+        listener.close()
+        taken = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
+        problem = "is already in use" if taken else f"cannot be used ({error})"
+        raise LaunchError(f"Port {port} {problem}. Choose another with --port N, or with PORT=N after make.") from error
+    return listener
+
+
+class Process:
+    """A Python program and its children, in a process group that does not outlive the launcher."""
+
+    def __init__(self, name: str, command: str, variables: Mapping[str, str], pass_fds: Sequence[int] = ()) -> None:
+        self.name = name
+        self.command = command
+        self.variables = variables
+        self.pass_fds = pass_fds
+        self.guard = ExitStack()
+        self.start()
+
+    def start(self) -> None:
+        self.started = time.monotonic()
+        self.child = subprocess.Popen(
+            # -P: a folder named like one of our apps, where the launcher was started, must not be imported.
+            [sys.executable, "-P", "-m", *self.command.split()],
+            env=self.variables,
+            stdin=subprocess.DEVNULL,
+            pass_fds=self.pass_fds,
+            start_new_session=True,
+        )
+        self.guard.enter_context(if_killed("kill", "-s", "KILL", "--", f"-{self.child.pid}"))
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of a group that has ended.
+            os.killpg(self.child.pid, signal.SIGKILL)
+        self.child.wait()
+        self.guard.close()
+
+    def revive(self) -> None:
+        if self.child.poll() is None:
+            return
+        killed = self.child.returncode < 0
+        if not killed and time.monotonic() - self.started < SETTLED_SECONDS:
+            raise LaunchError(f"The {self.name} stopped with exit code {self.child.returncode}. See its output above.")
+        print(f"The {self.name} stopped. Starting it again.", file=sys.stderr)
+        self.kill()
+        self.start()
+
+
+class Site:
+    def __init__(self, port: int) -> None:
+        self.port = port
+        self.url = f"http://{HOST}:{port}"
+        self.processes: dict[str, Process] = {}
+
+    def revive(self) -> None:
+        for process in self.processes.values():
+            process.revive()
+
+    def answers(self) -> bool:
+        self.revive()
+        connection = http.client.HTTPConnection(HOST, self.port, timeout=5)
+        try:
+            connection.request("GET", "/healthz")
+            # Any answer will do: ALLOWED_HOSTS may leave out the loopback address.
+            return connection.getresponse().status < 500
+        except (OSError, http.client.HTTPException):
+            return False
+        finally:
+            connection.close()
+
+    def stop(self) -> None:
+        """Work that is still running after a moment's grace is cut short: the next sweep takes it up again."""
+        children = [process.child for process in self.processes.values()]
+        try:
+            for child in children:
+                child.terminate()
+            wait_for(lambda: all(child.poll() is not None for child in children), seconds=STOP_SECONDS)
+        finally:
+            for process in self.processes.values():
+                process.kill()
+
+
+@contextmanager
+def running_site(listener: socket.socket, variables: Mapping[str, str] = os.environ) -> Iterator[Site]:
+    """Enters once the site answers."""
+    site = Site(listener.getsockname()[1])
+    # Celery's warning about root is about pickled messages, and ours are JSON.
+    variables = {"PYTHONWARNINGS": "ignore:You're running the worker with superuser", **variables}
+    descriptor = listener.fileno()
+    try:
+        site.processes["web"] = Process("web server", f"{WEB} --bind fd://{descriptor}", variables, [descriptor])
+        site.processes["worker"] = Process("worker", WORKER, variables)
+        site.processes["beat"] = Process("scheduler", BEAT, variables)
+        if not wait_for(site.answers, seconds=START_SECONDS):
+            raise LaunchError(f"The site did not answer at {site.url}/healthz.")
+        yield site
+    finally:
+        site.stop()

@@ -1,0 +1,26 @@
+from tests.support.browser import browser, page
+from tests.support.corpus import corpus
+from tests.support.services import (
+    django_db_modify_db_settings,
+    media_root,
+    migrated_rows,
+    restore_migrated_rows,
+    services,
+    temporary_home,
+)
+from tests.support.skips import pytest_terminal_summary
+from tests.support.stack import stack
+
+__all__ = [
+    "browser",
+    "corpus",
+    "django_db_modify_db_settings",
+    "media_root",
+    "migrated_rows",
+    "page",
+    "pytest_terminal_summary",
+    "restore_migrated_rows",
+    "services",
+    "stack",
+    "temporary_home",
+]

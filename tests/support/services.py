@@ -1,0 +1,61 @@
+"""The data folder, PostgreSQL and Redis of a test run."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+from django.apps import apps
+from django.db.models import Model
+
+from auditplatform.local import environment
+from auditplatform.local.services import Services, running_services
+
+
+@pytest.fixture(scope="session", autouse=True)
+def temporary_home() -> Iterator[Path]:
+    """The folder that tests/settings.py named."""
+    # Downloaded servers stay with the virtual environment, so that only the first run fetches them.
+    os.environ.setdefault("AUDITPLATFORM_PROGRAMS", str(Path(sys.prefix, "programs")))
+    home = environment.data_home()
+    yield home
+    shutil.rmtree(home, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def services(temporary_home: Path) -> Iterator[Services]:
+    with running_services() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(services: Services, django_db_modify_db_settings_parallel_suffix: None) -> None:
+    """pytest-django asks for this before it makes the test database, so tests without one start nothing."""
+
+
+@pytest.fixture(autouse=True)
+def media_root(settings, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("uploads")
+    return settings.MEDIA_ROOT
+
+
+@pytest.fixture(scope="session")
+def migrated_rows(django_db_setup: None, django_db_blocker) -> list[Model]:
+    """What our migrations put in the database, such as the default tiers."""
+    ours = [model for model in apps.get_models() if not model.__module__.startswith("django.")]
+    with django_db_blocker.unblock():
+        return [row for model in ours for row in model._base_manager.all()]
+
+
+@pytest.fixture(autouse=True)
+def restore_migrated_rows(request: pytest.FixtureRequest) -> None:
+    """A transactional test ends by emptying every table, and the next one needs those rows back."""
+    marker = request.node.get_closest_marker("django_db")
+    if {"transactional_db", "live_server"} & set(request.fixturenames) or (marker and marker.kwargs.get("transaction")):
+        rows = request.getfixturevalue("migrated_rows")
+        request.getfixturevalue("transactional_db")
+        for row in rows:
+            if not type(row)._base_manager.filter(pk=row.pk).exists():
+                row.save_base(raw=True, force_insert=True)
