@@ -1,5 +1,6 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import PublicModel, User
 from rollouts.transcript import Transcript, unpack
@@ -46,6 +47,41 @@ class Import(PublicModel):
     part = models.ForeignKey(RunPart, models.PROTECT, related_name="imports")
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    name = models.CharField(max_length=200, blank=True, help_text="Of the file or folder.")
+    upload = models.FileField(upload_to="imports", blank=True, help_text="Every uploaded file, end to end.")
+    upload_index = models.JSONField(default=list, help_text="The path and size of each file in `upload`.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    touched_at = models.DateTimeField(default=timezone.now, help_text="When it was last sent or made progress.")
+    progress = models.FloatField(default=0)
+    # The report.
+    format = models.TextField(blank=True)
+    read = models.BigIntegerField(default=0)
+    added = models.BigIntegerField(default=0)
+    scored = models.BigIntegerField(default=0)
+    mean_reward = models.FloatField(null=True)
+    steps = models.BigIntegerField(null=True)
+    tool_calls = models.BigIntegerField(default=0)
+    reward_rules = models.JSONField(default=list)
+    warnings = models.JSONField(default=list)
+    problems = models.JSONField(default=list)
+    problem_count = models.BigIntegerField(default=0)
+    passed_over = models.JSONField(default=list)
+    passed_over_count = models.BigIntegerField(default=0)
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state in (self.State.DONE, self.State.FAILED)
+
+
+class ImportedFile(models.Model):
+    """A file whose path is part of its rollouts' ids, so that it is recognised under more or fewer folders."""
+
+    part = models.ForeignKey(RunPart, models.CASCADE, related_name="+", db_index=False)
+    path = models.TextField()
+    first_digest = models.BinaryField(max_length=16)
+
+    class Meta:
+        indexes = [models.Index(fields=["part", "first_digest"], name="file_by_first_rollout")]
 
 
 class Rollout(PublicModel):
@@ -60,6 +96,7 @@ class Rollout(PublicModel):
     group = models.TextField(blank=True)
     reward = models.FloatField(null=True)
     advantage = models.FloatField(null=True)
+    advantage_from_file = models.BooleanField(default=False, help_text="Otherwise it follows the group's rewards.")
     scores = models.JSONField(default=dict)
     tokens = models.BigIntegerField(null=True)
     tool_calls = models.PositiveIntegerField(default=0)

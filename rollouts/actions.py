@@ -1,0 +1,116 @@
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from django.db import connection, transaction
+from django.utils import timezone
+
+from accounts import trail
+from accounts.access import require
+from accounts.models import User
+from rollouts import store
+from rollouts.formats import Record, Report, read_path
+from rollouts.formats.report import storable
+from rollouts.models import Import, Run, RunPart
+from scopes.access import environments_for
+from scopes.models import Environment
+
+IMPORT_LOCKS = 7301  # The first half of an advisory lock's key; the import's id is the second.
+
+
+def add_rollouts(
+    *, actor: User | None, environment: Environment, run_name: str, records: Iterable[Record], synthetic: bool = False
+) -> Import:
+    """Store records that are already in hand. Each needs an id."""
+    report = Report()
+
+    def counted() -> Iterator[Record]:
+        for record in records:
+            if not record.id:
+                raise ValueError("A record needs an id.")
+            report.count(record)
+            yield record
+
+    job = start_import(actor=actor, environment=environment, run_name=run_name, synthetic=synthetic)
+    with claim(job):
+        return run_import(job, counted(), report)
+
+
+def import_path(
+    *,
+    actor: User | None,
+    environment: Environment,
+    run_name: str,
+    path: Path,
+    synthetic: bool = False,
+    on_progress: Callable[[Report], None] | None = None,
+) -> Import:
+    """Read a file, folder or archive. What cannot be read is in the result's `problems`."""
+    report = Report()
+    name = path.resolve().name
+    job = start_import(actor=actor, environment=environment, run_name=run_name, name=name, synthetic=synthetic)
+    with claim(job):
+        return run_import(job, read_path(path, report), report, on_progress)
+
+
+@transaction.atomic
+def start_import(
+    *, actor: User | None, environment: Environment, run_name: str, name: str = "", synthetic: bool = False
+) -> Import:
+    require(actor is None or environments_for(actor).filter(pk=environment.pk).exists())
+    run, _ = Run.objects.get_or_create(name=run_name, defaults={"is_synthetic": synthetic})
+    if synthetic and not run.is_synthetic:
+        Run.objects.filter(pk=run.pk).update(is_synthetic=True)
+    part, _ = RunPart.objects.get_or_create(run=run, environment=environment)
+    part.environment = environment  # So that the caller's object sees the new range of rewards.
+    job = Import.objects.create(part=part, started_by=actor, name=storable(name)[:200])
+    trail.record(actor, "import.started", job, run_part=str(part.public_id))
+    return job
+
+
+@contextmanager
+def claim(job: Import) -> Iterator[bool]:
+    """Whether this process is the only one working on the import. PostgreSQL lets go when the process is killed."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [IMPORT_LOCKS, job.pk])
+        (claimed,) = cursor.fetchone()
+    try:
+        yield claimed
+    finally:
+        if claimed and not connection.needs_rollback:
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [IMPORT_LOCKS, job.pk])
+
+
+def run_import(
+    job: Import, records: Iterable[Record], report: Report, on_progress: Callable[[Report], None] | None = None
+) -> Import:
+    """Store the records, which fill `report` as they are read. A second run skips what the first one stored."""
+    Import.objects.filter(pk=job.pk).update(state=Import.State.RUNNING, touched_at=timezone.now())
+    writer = store.Writer(job, job.part, report)
+    for batch in store.batches(records):
+        writer.write(batch)
+        Import.objects.filter(pk=job.pk).update(
+            read=report.rollouts, progress=report.progress, touched_at=timezone.now()
+        )
+        if on_progress:
+            on_progress(report)
+    writer.finish()
+    job.part.environment.refresh_from_db(fields=["lowest_reward", "highest_reward"])
+    return finish_import(job, report)
+
+
+@transaction.atomic
+def finish_import(job: Import, report: Report) -> Import:
+    job.refresh_from_db(fields=["added", "attempts"])
+    job.state = Import.State.FAILED if report.problems and not report.rollouts else Import.State.DONE
+    job.progress, job.touched_at = 1, timezone.now()
+    job.format, job.read, job.scored = report.format, report.rollouts, report.scored
+    job.mean_reward, job.steps, job.tool_calls = report.mean_reward, report.steps, report.tool_calls
+    job.reward_rules, job.warnings = report.reward_rules, report.warnings
+    job.problems, job.problem_count = msgspec.to_builtins(report.problems), report.problem_count
+    job.passed_over, job.passed_over_count = report.passed_over, report.passed_over_count
+    job.save()
+    trail.record(job.started_by, f"import.{job.state}", job, read=job.read, added=job.added, problems=job.problem_count)
+    return job
