@@ -8,6 +8,8 @@ from urllib.parse import quote, unquote, urlsplit
 import platformdirs
 
 NAME = "auditplatform"
+# Child processes start here, so that `python -m` finds this very copy of the code and nothing else by its names.
+IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
 
 def is_root() -> bool:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from auditplatform.local.environment import IMPORT_ROOT
+
 
 def interrupt_on_signals() -> None:
     """Treat a termination or a closed terminal like Ctrl-C, so that `finally` blocks run. Only the first one counts."""
@@ -32,7 +34,7 @@ def if_killed(*command: str) -> Iterator[None]:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        cwd="/",
+        cwd=IMPORT_ROOT,
         start_new_session=True,
     )
     try:

@@ -2,10 +2,9 @@
 
 import os
 import shutil
-import stat
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from auditplatform.local import LaunchError, environment
@@ -18,6 +17,7 @@ from auditplatform.local.redis import Redis
 class Services:
     def __init__(self, home: Path) -> None:
         self.home = home
+        self.sockets = environment.socket_folder(home)
         self.servers = {"DATABASE_URL": Postgres(home), "REDIS_URL": Redis(home)}
         self.needed = [server for variable, server in self.servers.items() if not os.environ.get(variable)]
         self.control = home / "run" / "control.lock"
@@ -25,7 +25,7 @@ class Services:
 
     def start(self) -> None:
         with locked(self.control):
-            _make_socket_folder(environment.socket_folder(self.home))
+            _make_socket_folder(self.sockets)
             for server in self.needed:
                 server.start()
 
@@ -38,7 +38,8 @@ class Services:
             if not is_locked(self.users):
                 for server in self.servers.values():
                     server.stop()
-                shutil.rmtree(environment.socket_folder(self.home), ignore_errors=True)
+                if _is_our_folder(self.sockets):
+                    shutil.rmtree(self.sockets)
 
 
 @contextmanager
@@ -58,10 +59,14 @@ def running_services() -> Iterator[Services]:
             services.stop_if_unused()
 
 
+def _is_our_folder(path: Path) -> bool:
+    return not path.is_symlink() and path.is_dir() and path.stat().st_uid == os.geteuid()
+
+
 def _make_socket_folder(folder: Path) -> None:
-    folder.mkdir(mode=0o700, exist_ok=True)
-    status = folder.lstat()
-    if status.st_uid != os.geteuid() or not stat.S_ISDIR(status.st_mode):
+    with suppress(FileExistsError):
+        folder.mkdir(mode=0o700)
+    if not _is_our_folder(folder):
         raise LaunchError(f"{folder} is not a folder of yours. Have it removed, or choose another AUDITPLATFORM_HOME.")
     if environment.is_root():
         folder.chmod(0o711)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
-from auditplatform.local import LaunchError
+from auditplatform.local import LaunchError, environment
 from auditplatform.local.lifetime import if_killed, wait_for
 
 HOST = "127.0.0.1"
@@ -59,8 +59,8 @@ class Process:
     def start(self) -> None:
         self.started = time.monotonic()
         self.child = subprocess.Popen(
-            # -P: a folder named like one of our apps, where the launcher was started, must not be imported.
-            [sys.executable, "-P", "-m", *self.command.split()],
+            [sys.executable, "-m", *self.command.split()],
+            cwd=environment.IMPORT_ROOT,
             env=self.variables,
             stdin=subprocess.DEVNULL,
             pass_fds=self.pass_fds,
@@ -123,8 +123,12 @@ class Site:
 def running_site(listener: socket.socket, variables: Mapping[str, str] = os.environ) -> Iterator[Site]:
     """Enters once the site answers."""
     site = Site(listener.getsockname()[1])
-    # Celery's warning about root is about pickled messages, and ours are JSON.
-    variables = {"PYTHONWARNINGS": "ignore:You're running the worker with superuser", **variables}
+    variables = {
+        # Celery's warning about root is about pickled messages, and ours are JSON.
+        "PYTHONWARNINGS": "ignore:You're running the worker with superuser",
+        **variables,
+        "AUDITPLATFORM_HOME": str(environment.data_home()),  # It may have been given as a relative path.
+    }
     descriptor = listener.fileno()
     try:
         site.processes["web"] = Process("web server", f"{WEB} --bind fd://{descriptor}", variables, [descriptor])

@@ -7,7 +7,6 @@ from django.db import connection
 
 from auditplatform.local import environment
 from auditplatform.local.site import Site, claim_port, running_site
-from tests.support.corpus import CHECKOUT
 
 
 @pytest.fixture
@@ -19,7 +18,6 @@ def stack(transactional_db: None, media_root: Path) -> Iterator[Site]:
     variables = {
         **os.environ,
         "DJANGO_SETTINGS_MODULE": "tests.support.stack_settings",
-        "PYTHONPATH": str(CHECKOUT),
         "DATABASE_URL": environment.with_database(environment.database_url(), connection.settings_dict["NAME"]),
         "AUDITPLATFORM_SWEEP_SECONDS": "1",
         "TEST_MEDIA_ROOT": str(media_root),
