@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 
 from accounts.models import User
-from rollouts.models import Rollout, RunPart
+from rollouts.models import Import, Rollout, RunPart
 from scopes.access import environments_for
 from scopes.models import Role
 
@@ -13,3 +13,7 @@ def run_parts_for(user: User) -> QuerySet[RunPart]:
 
 def rollouts_for(user: User) -> QuerySet[Rollout]:
     return Rollout.objects.filter(part__in=run_parts_for(user))
+
+
+def imports_for(user: User) -> QuerySet[Import]:
+    return Import.objects.filter(part__environment__in=environments_for(user))

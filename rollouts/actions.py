@@ -3,6 +3,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
+from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -58,6 +59,8 @@ def import_path(
 def start_import(
     *, actor: User | None, environment: Environment, run_name: str, name: str = "", synthetic: bool = False
 ) -> Import:
+    if not run_name.strip() or len(run_name) > 200 or storable(run_name) != run_name:
+        raise ValidationError("Give the run a name of 1 to 200 characters.")
     require(actor is None or environments_for(actor).filter(pk=environment.pk).exists())
     run, _ = Run.objects.get_or_create(name=run_name, defaults={"is_synthetic": synthetic})
     if synthetic and not run.is_synthetic:

@@ -20,6 +20,7 @@ class Record(msgspec.Struct, kw_only=True):
     id_has_path: bool = False  # The id, and perhaps the group, starts with `file`.
     file: str = ""
     line: int | None = None
+    row: int = 0  # In its file, from 0. Bad rows count, so that mending one moves no other id.
 
 
 class Problem(msgspec.Struct):

@@ -1,0 +1,16 @@
+"""Set well above real use. Past one, the row or file is refused with a message."""
+
+MB = 1024 * 1024
+
+ROLLOUT_BYTES = 128 * MB
+MESSAGES = 100_000
+NESTING = 200
+ID_LENGTH = 500
+ARCHIVE_FILES = 500_000
+ARCHIVE_NESTING = 2
+# An archive may unpack to this many times its size, or to the floor if that is more.
+EXPANSION = 200
+EXPANSION_FLOOR = 1024 * MB
+
+TOO_LARGE = f"This rollout is larger than the limit of {ROLLOUT_BYTES // MB} MB."
+TOO_DEEP = f"This rollout is nested more than {NESTING} levels deep."

@@ -1,0 +1,199 @@
+"""Chat messages in OpenAI's, Anthropic's and Inspect's shapes. What is not understood is kept as text."""
+
+import itertools
+import re
+from typing import Any
+
+from rollouts.formats import jsontext, limits, values
+from rollouts.formats.record import Unreadable
+from rollouts.transcript import Image, Message, Part, Reasoning, Subagent, Text, ToolCall
+
+ROLES = {"system": "system", "user": "user", "assistant": "assistant", "tool": "tool", "function": "tool"}
+DATA_URL = re.compile(r"data:([^;,]*)(?:;[^;,]*)*?;base64,")
+ENCRYPTED = "[The provider encrypted this reasoning.]"
+
+
+def parse(raw: Any, role: str = "user") -> list[Message]:
+    """A list of messages. Plain text is one message in the given role."""
+    if isinstance(raw, str):
+        return [Message(role, parts(raw))]
+    if not isinstance(raw, list):
+        raise Unreadable(f"The messages must be a list, not {values.shown(raw)}.")
+    if len(raw) > limits.MESSAGES:
+        raise Unreadable(f"This rollout has more than {limits.MESSAGES:,} messages.")
+    messages: list[Message] = []
+    for position, item in enumerate(raw, 1):
+        if not isinstance(item, dict):
+            raise Unreadable(f"Message {position} must be an object with a role, not {values.shown(item)}.")
+        messages += _message(item, position)
+    _pair(messages)
+    return messages
+
+
+def _message(item: dict[str, Any], position: int) -> list[Message]:
+    """One message, or several: Anthropic puts tool results inside a user message."""
+    if "role" not in item or "content" not in item:
+        item = {key.strip().lower(): value for key, value in item.items()}
+    role = item.get("role")
+    if not isinstance(role, str) or not role.strip():
+        raise Unreadable(f"Message {position} has no “role”.")
+    role = ROLES.get(role.strip().lower(), role)
+    content = item.get("content")
+    if len(item) == 2 and isinstance(content, str):
+        return [Message(role, [Text(content)] if content else [])]
+
+    message = Message(role, name=values.text(item.get("name")), error=_error(item.get("error")))
+    if thought := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking"):
+        message.content.append(Reasoning(values.text(thought)))
+    if role == "tool":
+        message.tool_call_id = values.text(item.get("tool_call_id"))
+        message.name = message.name or values.text(item.get("function"))
+    message.tool_calls = [_call(call) for call in _listed(item.get("tool_calls") or item.get("function_call"))]
+    message.subagents = [
+        Subagent(values.text(agent.get("name")), parse(agent.get("messages")))
+        for agent in _listed(item.get("subagents"))
+    ]
+    results = []
+    for block in content if isinstance(content, list) else [content]:
+        kind = block.get("type") if isinstance(block, dict) else None
+        if kind == "tool_result":
+            failure = "The tool reported an error." if block.get("is_error") else ""
+            answered = values.text(block.get("tool_use_id"))
+            results.append(Message("tool", parts(block.get("content")), tool_call_id=answered, error=failure))
+        elif kind == "tool_use" and "input" in block:
+            if not any(call.id and call.id == block.get("id") for call in message.tool_calls):
+                message.tool_calls.append(_call(block))
+        elif block is not None and block != "":
+            message.content.append(_part(block))
+    if "content" not in item and not message.tool_calls and not message.content:
+        # The text is under a key of the writer's own, and an empty turn would mislead whoever reads it.
+        message.content = parts({key: value for key, value in item.items() if key != "role"} or None)
+    elif refusal := item.get("refusal"):
+        message.content.append(Text(values.text(refusal)))
+    if results and not message.content and not message.tool_calls:
+        return results
+    return [message, *results] if role == "assistant" else [*results, message]
+
+
+def parts(content: Any) -> list[Part]:
+    return [_part(block) for block in _listed(content)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None or value == "" else [value]
+
+
+def _part(block: Any) -> Part:
+    if not isinstance(block, dict):
+        return Text(values.text(block))
+    match block.get("type"):
+        case "text" | "input_text" | "output_text" | None if isinstance(block.get("text"), str):
+            return Text(block["text"])
+        case "reasoning" | "thinking" | "redacted_thinking" as kind:
+            summary = "\n\n".join(part.text for part in parts(block.get("summary")) if isinstance(part, Text))
+            if block.get("redacted") or kind == "redacted_thinking":
+                return Reasoning(summary or ENCRYPTED)
+            return Reasoning(
+                values.text(block.get("thinking") or block.get("reasoning") or block.get("text") or summary)
+            )
+        case "summary_text":
+            return Text(values.text(block.get("text")))
+        case "refusal":
+            return Text(values.text(block.get("refusal")))
+        case "image" | "image_url" | "input_image":
+            return _image(block)
+    return Text(values.text(block))
+
+
+def _image(block: dict[str, Any]) -> Image:
+    found = block.get("source") or block.get("image_url") or block.get("image")
+    source = found if isinstance(found, dict) else {"url": found}
+    url = values.text(source.get("url") or source.get("path"))
+    if embedded := DATA_URL.match(url):
+        return Image(embedded[1], url[embedded.end() :])
+    return Image(values.text(source.get("media_type")), values.text(source.get("data")), url)
+
+
+def _call(raw: Any) -> ToolCall:
+    call = _decoded(raw)
+    if not isinstance(call, dict):
+        raise Unreadable(f"A tool call must be an object, not {values.shown(raw)}.")
+    function = call.get("function")
+    inner = function if isinstance(function, dict) else call
+    name = function if isinstance(function, str) else inner.get("name")
+    arguments = next((inner[key] for key in ("arguments", "input", "args") if key in inner), None)
+    return ToolCall(values.text(call.get("id")), values.text(name), _decoded(arguments))
+
+
+def _decoded(value: Any) -> Any:
+    """An object or a list that was written as a JSON string, once or twice over. Anything else stays as written."""
+    inner = value
+    for _ in range(2):
+        if isinstance(inner, str):
+            try:
+                inner = jsontext.decode(inner)
+            except Unreadable:
+                return value
+    return inner if isinstance(inner, dict | list) else value
+
+
+def _error(error: Any) -> str:
+    return values.text(values.mapping(error).get("message") or error or None)
+
+
+def _pair(messages: list[Message]) -> None:
+    """Give every call an id, and give a result without one to the first call of that turn that is unanswered."""
+    made_up = (f"unnamed-call-{number}" for number in itertools.count(1))
+    waiting: dict[str, None] = {}
+    for message in messages:
+        if message.role == "tool":
+            message.tool_call_id = message.tool_call_id or next(iter(waiting), "")
+            waiting.pop(message.tool_call_id, None)
+        elif message.tool_calls:
+            for call in message.tool_calls:
+                call.id = call.id or next(made_up)
+            waiting = dict.fromkeys(call.id for call in message.tool_calls)
+
+
+def conversation(prompt: Any, completion: Any) -> list[Message]:
+    """For writers that keep the prompt and the answer apart, as text or as messages."""
+    halves = [(prompt, "user"), (completion, "assistant")]
+    return parse(
+        [
+            message
+            for half, role in halves
+            for message in ([{"role": role, "content": half}] if isinstance(half, str) else _listed(half))
+        ]
+    )
+
+
+def write(message: Message) -> dict[str, Any]:
+    """The OpenAI form that `parse` reads back to an equal message."""
+    content: Any = [_write_part(part) for part in message.content] or None
+    if len(message.content) == 1 and isinstance(only := message.content[0], Text) and only.text:
+        content = only.text
+    optional = {
+        "tool_calls": [_write_call(call) for call in message.tool_calls],
+        "tool_call_id": message.tool_call_id,
+        "name": message.name,
+        "error": message.error,
+        "subagents": [
+            {"name": agent.name, "messages": list(map(write, agent.messages))} for agent in message.subagents
+        ],
+    }
+    return {"role": message.role, "content": content} | {key: value for key, value in optional.items() if value}
+
+
+def _write_call(call: ToolCall) -> dict[str, Any]:
+    arguments = values.text(call.arguments) if isinstance(call.arguments, dict | list) else call.arguments
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _write_part(part: Part) -> dict[str, Any]:
+    if isinstance(part, Image):
+        source = {"media_type": part.media_type, "data": part.data, "url": part.reference}
+        filled = {key: value for key, value in source.items() if value}
+        return {"type": "image", "source": {"type": "base64" if part.data else "url"} | filled}
+    if isinstance(part, Reasoning):
+        return {"type": "thinking", "thinking": part.text}
+    return {"type": "text", "text": part.text}

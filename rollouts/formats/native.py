@@ -1,0 +1,109 @@
+"""The product's own format: one rollout a line, of which only `messages` is required."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from rollouts.formats import jsontext, messages, values
+from rollouts.formats.record import Record, Unreadable
+from rollouts.formats.source import File
+from rollouts.transcript import Message, Split, Transcript
+
+FIELDS = {
+    *("id", "environment", "split", "step", "group", "reward", "scores", "advantage", "tokens"),
+    *("system", "messages", "error", "reference", "explanation", "metadata"),
+}
+SPLITS: dict[str, Split] = {
+    **dict.fromkeys(["", "training", "train"], "training"),
+    **dict.fromkeys(["evaluation", "eval", "validation", "valid", "val", "dev", "test"], "evaluation"),
+}
+LOOKALIKES = {"reward": {"score", "rewards", "total_reward"}, "step": {"iteration", "global_step", "training_step"}}
+
+
+def detect(file: File) -> bool:
+    return any("messages" in row for row in jsontext.first_objects(file))
+
+
+def read(file: File) -> Iterator[Record]:
+    report = file.source.report
+    explained = False
+
+    def to_record(row: dict[str, Any]) -> Record:
+        nonlocal explained
+        others = {}
+        if not row.keys() <= FIELDS:
+            others = {key: value for key, value in row.items() if key.strip().lower() not in FIELDS}
+            row = {key.strip().lower(): value for key, value in row.items()} | row
+            for field, names in LOOKALIKES.items():
+                for name in () if field in row else names.intersection(others):
+                    report.warn(f"“{name}” was kept as metadata. If it is the {field}, name it “{field}”.")
+        record = _record(row, others)
+        if record.reward is not None and not explained:
+            report.explain_reward("The “reward” field.")
+            explained = True
+        return record
+
+    return values.convert(file, jsontext.rows(file), to_record)
+
+
+def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
+    raw = row.get("messages")
+    if isinstance(raw, str) and raw.lstrip().startswith("["):
+        raw = jsontext.decode(raw)
+    if raw is None or (not raw and not row.get("error")):
+        raise Unreadable("This rollout has no “messages”.")
+    if not isinstance(raw, list):
+        raise Unreadable(f"“messages” must be a list of messages, not {values.shown(raw)}.")
+    system = [Message("system", messages.parts(row["system"]))] if row.get("system") else []
+
+    split = SPLITS.get(values.label(row.get("split"), "split").lower())
+    if split is None:
+        raise Unreadable(f"“split” must be “training” or “evaluation”, not {values.shown(row['split'])}.")
+    scores = row.get("scores") or {}
+    if not isinstance(scores, dict):
+        raise Unreadable(f"“scores” must be an object of named numbers, not {values.shown(scores)}.")
+    metadata = row.get("metadata") or {}
+    if not isinstance(metadata, dict):
+        metadata = {"metadata": metadata}
+
+    return Record(
+        id=values.label(row.get("id"), "id"),
+        environment=values.label(row.get("environment"), "environment"),
+        split=split,
+        step=values.whole(row.get("step"), "step"),
+        group=values.label(row.get("group"), "group"),
+        reward=values.number(row.get("reward"), "reward"),
+        scores={name: values.number(value, f"scores.{name}") for name, value in scores.items()},
+        advantage=values.number(row.get("advantage"), "advantage"),
+        tokens=values.whole(row.get("tokens"), "tokens"),
+        transcript=Transcript(
+            system + messages.parse(raw),
+            error=values.text(row.get("error") or None),
+            reference=values.text(row.get("reference")),
+            explanation=values.text(row.get("explanation")),
+            metadata=others | metadata,
+        ),
+    )
+
+
+def write(record: Record) -> bytes:
+    """One line, without its ending, that `read` turns back into the same record."""
+    transcript = record.transcript
+    row = {
+        "id": record.id,
+        "environment": record.environment,
+        "split": record.split,
+        "step": record.step,
+        "group": record.group or None,
+        "reward": record.reward,
+        "scores": record.scores,
+        "tokens": record.tokens,
+        "messages": [messages.write(message) for message in transcript.messages],
+        "metadata": transcript.metadata,
+    }
+    notes = {"error": transcript.error, "reference": transcript.reference, "explanation": transcript.explanation}
+    row |= {key: value for key, value in notes.items() if value}
+    if record.advantage is not None:
+        row["advantage"] = record.advantage
+    return msgspec.json.encode(row)

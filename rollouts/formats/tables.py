@@ -1,0 +1,40 @@
+"""Parquet files. pyarrow is imported on first use, since web processes never need it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rollouts.formats import limits
+from rollouts.formats.record import Unreadable
+from rollouts.formats.source import File
+
+
+@contextmanager
+def _parquet(file: File) -> Iterator[Any]:
+    import pyarrow
+    import pyarrow.parquet
+
+    try:
+        with file.location.open("rb") as stream:
+            yield pyarrow.parquet.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
+    except (pyarrow.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise Unreadable("This Parquet file is damaged or still being written.") from error
+
+
+def columns(file: File) -> dict[str, str]:
+    """Each column's Arrow type, such as "double" or "int64". Empty if the file is not Parquet."""
+    if not file.magic.startswith(b"PAR1"):
+        return {}
+    with _parquet(file) as table:
+        return {field.name: str(field.type) for field in table.schema_arrow}
+
+
+def rows(file: File, only: list[str] | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each row with its number, from 1."""
+    with _parquet(file) as table:
+        number = 0
+        for batch in table.iter_batches(batch_size=256, columns=only, use_threads=False):
+            for row in batch.to_pylist():
+                number += 1
+                yield number, row
+            file.progress = number / max(1, table.metadata.num_rows)

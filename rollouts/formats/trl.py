@@ -1,0 +1,149 @@
+"""TRL's completion logs: a Parquet file per step, with a column per reward function but no total and no weights."""
+
+import hashlib
+import itertools
+import math
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rollouts.formats import messages, tables, values
+from rollouts.formats.record import Record, Unreadable
+from rollouts.formats.report import Report
+from rollouts.formats.source import File
+from rollouts.transcript import Transcript
+
+OWN = {"step", "prompt", "completion", "advantage"}
+REFERENCES = ("answer", "solution", "ground_truth", "reference", "target")
+STEP_IN_NAME = re.compile(r"completions_(\d+)\.parquet$")
+FIT_FILES, FIT_ROWS = 100, 1024  # Spread over the run, these are plenty to fit a few weights.
+HOW = {
+    "unscaled": "The weights were recovered from the advantages, which are not scaled.",
+    "scaled": "The weights were recovered from the advantages, which are scaled by a standard deviation.",
+    "ratios": "The advantages are scaled by a standard deviation, so they gave only the ratios of the weights; "
+    "the largest was set to 1.",
+}
+
+
+def detect(file: File) -> bool:
+    names = tables.columns(file).keys()
+    if not ({"prompt", "completion"} <= names and ({"step", "advantage"} <= names or STEP_IN_NAME.search(file.path))):
+        return False
+    file.source.memo.setdefault(_run(file), []).append(file)
+    return True
+
+
+def _run(file: File) -> tuple[str, str, tuple[str, ...]]:
+    """Files in one folder with the same score columns share their weights."""
+    kinds = tables.columns(file)
+    scores = [name for name in kinds if kinds[name] in ("halffloat", "float", "double", "null")]
+    return "trl", posixpath.dirname(file.path), tuple(name for name in scores if name not in (*OWN, *REFERENCES))
+
+
+def read(file: File) -> Iterator[Record]:
+    memo, run = file.source.memo, _run(file)
+    if (run, "weights") not in memo:
+        memo[run, "weights"] = _weights(memo[run], run[2], file.source.report)
+    named = STEP_IN_NAME.search(file.path)
+    step = int(named[1]) if named else None
+    return values.convert(file, tables.rows(file), lambda row: _record(row, memo[run, "weights"], step))
+
+
+def _record(row: dict[str, Any], weights: dict[str, float], step: int | None) -> Record:
+    if row["completion"] is None:
+        raise Unreadable("This row has no completion.")
+    step = values.whole(row.get("step", step), "step")
+    scores = {name: values.number(row[name], name) for name in weights}
+    # NaN means that the function did not apply.
+    paid = [weights[name] * score for name, score in scores.items() if score is not None and weights[name]]
+    reference = next((name for name in REFERENCES if name in row), "")
+    others = {name: value for name, value in row.items() if name not in (*OWN, *weights, reference)}
+    return Record(
+        step=step,
+        group=f"{step}/{_prompt_key(row)}",
+        reward=sum(paid) if paid else None,
+        reward_is_derived=True,
+        scores=scores | {name: values.number(value, name) for name, value in others.items() if type(value) is int},
+        advantage=values.number(row.get("advantage"), "advantage"),
+        transcript=Transcript(
+            messages.conversation(row["prompt"], row["completion"]),
+            reference=values.text(row.get(reference)),
+            metadata=others,
+        ),
+    )
+
+
+def _prompt_key(row: dict[str, Any]) -> str:
+    return hashlib.sha256(values.text(row["prompt"]).encode()).hexdigest()[:10]
+
+
+def _weights(files: list[File], names: tuple[str, ...], report: Report) -> dict[str, float]:
+    from rollouts.formats import trl_weights  # Brings in NumPy.
+
+    if not names:
+        return {}
+    groups = [group for file in files[:: math.ceil(len(files) / FIT_FILES)] for group in _groups(file, names)]
+    fit = trl_weights.fit(groups)
+    if fit is None:
+        weights = dict.fromkeys(names, 1.0)
+        report.explain_reward(f"{_formula(weights)}, with TRL's default weight of 1.")
+        if len(names) > 1:
+            report.warn(
+                "No reward weights could be recovered from the advantages, so every score column counts once. "
+                "If the run used other weights, or a column is not a reward, these rewards are not what it paid."
+            )
+        return weights
+
+    weights = {}
+    for position, (name, weight) in enumerate(zip(names, fit.weights, strict=True)):
+        if weight is None:
+            # TRL writes the reward functions first, and then any other logged columns.
+            weight = float("reward" in name.lower() or any(fit.weights[position:]))
+            report.warn(
+                f"“{name}” never differs within a group, so the advantages do not show its weight. "
+                + ("It was given TRL's default of 1." if weight else "It was left out of the reward.")
+            )
+        weights[name] = weight
+    unused = ", ".join(name for name in names if not weights[name])
+    report.explain_reward(f"{_formula(weights)}. {HOW[fit.kind]}" + (f" Not part of it: {unused}." if unused else ""))
+    return weights
+
+
+def _formula(weights: dict[str, float]) -> str:
+    terms = [name if weight == 1 else f"{weight:g} × {name}" for name, weight in weights.items() if weight]
+    return " + ".join(terms).replace("+ -", "− ")
+
+
+def _groups(file: File, names: tuple[str, ...]) -> list[list[list[float]]]:
+    """Rows of scores and advantage, as the trainer grouped them. A damaged file is reported when it is read."""
+    by_prompt: dict[tuple[Any, str], list[list[float | None]]] = {}
+    try:
+        kinds = tables.columns(file)
+        wanted = [name for name in ("step", "prompt", *names, "advantage") if name in kinds]
+        for _, row in itertools.islice(tables.rows(file, wanted), FIT_ROWS):
+            numbers = [values.number(row.get(name), name) for name in (*names, "advantage")]
+            by_prompt.setdefault((values.text(row.get("step")), _prompt_key(row)), []).append(numbers)
+    except Unreadable:
+        return []
+    size = _group_size([[row[-1] or 0.0 for row in rows] for rows in by_prompt.values()])
+    return [
+        [
+            [score or 0.0 for score in scores] + [advantage]
+            for *scores, advantage in rows[start : start + size]
+            if advantage is not None and any(score is not None for score in scores)
+        ]
+        for rows in by_prompt.values()
+        for start in range(0, len(rows), size)
+    ]
+
+
+def _group_size(advantages: list[list[float]]) -> int:
+    """One prompt can stand for several groups. Groups are of one size, and each one's advantages add up to 0."""
+    common = math.gcd(*map(len, advantages))
+    for size in range(2, common + 1):
+        if common % size == 0 and all(
+            abs(sum(each[start : start + size])) < 1e-4 for each in advantages for start in range(0, len(each), size)
+        ):
+            return size
+    return FIT_ROWS
