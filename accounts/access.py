@@ -2,7 +2,7 @@ from django.db.models import Exists, Q, QuerySet
 from django.db.models.functions import Now
 from django.http import Http404
 
-from accounts.models import Invitation, User, Vetting
+from accounts.models import Invitation, PasswordLink, User, Vetting
 
 
 def require(allowed: bool) -> None:
@@ -30,5 +30,14 @@ def open_invitations() -> QuerySet[Invitation]:
         Q(invited_by__is_admin=True, invited_by__is_active=True) | (Q(invited_by=None) & ~Exists(User.objects.all())),
         accepted_at=None,
         withdrawn_at=None,
+        expires_at__gt=Now(),
+    )
+
+
+def open_password_links() -> QuerySet[PasswordLink]:
+    return PasswordLink.objects.filter(
+        Q(made_by=None) | Q(made_by__is_admin=True, made_by__is_active=True),
+        user__is_active=True,
+        closed_at=None,
         expires_at__gt=Now(),
     )

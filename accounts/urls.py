@@ -1,6 +1,31 @@
+from allauth.account import views as allauth_views
 from django.urls import path
-from django.views.generic import RedirectView
+
+from accounts.models import Domain, Organisation, Tier
+from accounts.views import invitations, people, signin, site, trail
 
 urlpatterns = [
-    path("accounts/join/<str:secret>/", RedirectView.as_view(url="/"), name="accept-invitation"),
+    # Of allauth's pages, only those that need no mail server, and no open sign-up.
+    path("accounts/login/", signin.sign_in, name="account_login"),
+    path("accounts/logout/", allauth_views.logout, name="account_logout"),
+    path("accounts/inactive/", allauth_views.account_inactive, name="account_inactive"),
+    path("accounts/password/change/", signin.change_password, name="account_change_password"),
+    path("accounts/password/reset/<str:secret>/", signin.reset_password, name="reset-password"),
+    path("accounts/join/<str:secret>/", signin.accept_invitation, name="accept-invitation"),
+    path("people/", people.people, name="people"),
+    path("people/<uuid:public_id>/", people.person, name="person"),
+    path("people/<uuid:public_id>/vet/", people.vet_person, name="vet-person"),
+    path("people/<uuid:public_id>/deactivate/", people.set_active, {"active": False}, name="deactivate-person"),
+    path("people/<uuid:public_id>/reactivate/", people.set_active, {"active": True}, name="reactivate-person"),
+    path("people/<uuid:public_id>/password-link/", people.password_link, name="password-link"),
+    path("vettings/<uuid:public_id>/withdraw/", people.withdraw_vetting, name="withdraw-vetting"),
+    path("invitations/", invitations.invitations, name="invitations"),
+    path("invitations/<uuid:public_id>/renew/", invitations.renew_invitation, name="renew-invitation"),
+    path("invitations/<uuid:public_id>/withdraw/", invitations.withdraw_invitation, name="withdraw-invitation"),
+    path("settings/", site.site_settings, name="site-settings"),
+    path("settings/single-person-mode/", site.single_person_mode, name="single-person-mode"),
+    path("settings/tiers/<uuid:public_id>/", site.rename, {"model": Tier}, name="rename-tier"),
+    path("settings/domains/<uuid:public_id>/", site.rename, {"model": Domain}, name="rename-domain"),
+    path("settings/organisations/<uuid:public_id>/", site.rename, {"model": Organisation}, name="rename-organisation"),
+    path("audit-trail/", trail.audit_trail, name="audit-trail"),
 ]

@@ -22,6 +22,7 @@ def live_grants() -> QuerySet[Grant]:
         revoked_at=None,
         expires_at__gt=Now(),
         user__is_active=True,
+        user__is_researcher=False,  # Someone promoted since can list the canaries, so must not be served one.
         user__tier__rank__gte=F("environment__tier__rank"),
     )
 
@@ -38,3 +39,11 @@ def environments_for(user: User, *roles: Role) -> QuerySet[Environment]:
 def access_environment(user: User, public_id: UUID, *roles: Role) -> Environment:
     """Missing, above clearance and not granted all give the same 404."""
     return get_object_or_404(environments_for(user, *roles).select_related("tier", "domain"), public_id=public_id)
+
+
+def may(user: User, environment: Environment, *roles: Role) -> bool:
+    return environments_for(user, *roles).filter(pk=environment.pk).exists()
+
+
+def may_list_environments(user: User) -> bool:
+    return user.is_researcher or environments_for(user, *DESIGN_READERS).exists()

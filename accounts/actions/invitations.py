@@ -60,9 +60,11 @@ def invite(
 def withdraw_invitation(*, actor: User, invitation: Invitation) -> None:
     check_admin(actor)
     lock_site()
-    unused = Invitation.objects.filter(pk=invitation.pk, accepted_at=None, withdrawn_at=None)
+    if Invitation.objects.filter(pk=invitation.pk).exclude(accepted_at=None).exists():
+        raise ValidationError(f"{invitation.email} has already accepted. You can deactivate the account instead.")
+    unused = Invitation.objects.filter(pk=invitation.pk, withdrawn_at=None)
     if unused.update(withdrawn_at=timezone.now()):
-        record(actor, "invitation.withdrawn", invitation)
+        record(actor, "invitation.withdrawn", invitation, email=invitation.email)
 
 
 @transaction.atomic
@@ -97,7 +99,9 @@ def _issue(invitation: Invitation) -> str:
     invitation.secret_hash = hash_secret(secret)
     invitation.expires_at = now + INVITATION_LIFETIME
     invitation.save()
-    record(
-        invitation.invited_by, "invitation.created", invitation, tier=invitation.tier.name, roles=invitation.site_roles
-    )
+    if invitation.is_for_first_account:
+        record(None, "invitation.first_link_made", invitation)
+    else:
+        offer = {"email": invitation.email, "tier": invitation.tier.name, "roles": invitation.site_roles}
+        record(invitation.invited_by, "invitation.created", invitation, **offer)
     return reverse("accept-invitation", args=[secret])

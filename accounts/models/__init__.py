@@ -1,5 +1,5 @@
 from accounts.models.base import PublicModel, append_only
-from accounts.models.people import Domain, Invitation, Organisation, Tier, User, Vetting
+from accounts.models.people import Domain, Invitation, Organisation, PasswordLink, Tier, User, Vetting
 from accounts.models.site import AuditEvent, Site
 
 __all__ = [
@@ -7,6 +7,7 @@ __all__ = [
     "Domain",
     "Invitation",
     "Organisation",
+    "PasswordLink",
     "PublicModel",
     "Site",
     "Tier",

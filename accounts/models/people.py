@@ -116,3 +116,13 @@ class Invitation(SiteRoles, PublicModel):
     @property
     def is_for_first_account(self) -> bool:
         return self.invited_by_id is None
+
+
+class PasswordLink(PublicModel):
+    """A one-time link that sets a new password. Only the hash of its secret is kept."""
+
+    secret_hash = models.CharField(max_length=64, unique=True)
+    user = models.ForeignKey(User, models.PROTECT, related_name="password_links")
+    made_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    expires_at = models.DateTimeField()
+    closed_at = models.DateTimeField(null=True, blank=True, help_text="When it was used or replaced.")

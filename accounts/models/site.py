@@ -27,4 +27,5 @@ class AuditEvent(models.Model):
     details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)
 
     class Meta:
+        indexes = [models.Index(fields=["kind"]), models.Index(fields=["target_id"])]
         triggers = append_only()

@@ -1,0 +1,110 @@
+"""The audit trail in words. A `noun.verb` kind reads well with no entry here, so other apps need not register."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from string import Formatter
+
+from django.utils import dateformat
+
+from accounts.models import AuditEvent, User
+
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+MOMENT = re.compile(r"\d{4}-\d\d-\d\dT")
+
+SENTENCES = {
+    "user.created": "Created the account of {target}",
+    "user.renamed": "Renamed {before} to {after}",
+    "user.moved": "Changed the organisation of {target} from {before} to {after}",
+    "user.clearance_changed": "Changed the clearance of {target} from {before} to {after}",
+    "user.role_given": "Gave {target} the role {role}",
+    "user.role_removed": "Took the role {role} from {target}",
+    "user.deactivated": "Deactivated {target}",
+    "user.reactivated": "Reactivated {target}",
+    "user.vetted": "Vetted {target} for {domain}",
+    "user.vetting_withdrawn": "Withdrew the vetting of {target} for {domain}",
+    "user.password_link_made": "Made a password link for {target}",
+    "user.password_reset": "Set a new password through a link",
+    "user.password_changed": "Changed their password",
+    "invitation.created": "Invited {email}",
+    "invitation.withdrawn": "Withdrew the invitation of {email}",
+    "invitation.accepted": "Accepted their invitation",
+    "invitation.first_link_made": "Made a link for the first account",
+    "single_person_mode.enabled": "Switched single-person mode on",
+    "single_person_mode.disabled": "Switched single-person mode off",
+    **{f"{noun}.added": f"Added the {noun} {{name}}" for noun in ("tier", "domain", "organisation")},
+    **{f"{noun}.renamed": f"Renamed the {noun} {{before}} to {{after}}" for noun in ("tier", "domain", "organisation")},
+    "environment.created": "Created {target}",
+    "environment.renamed": "Renamed {target}",
+    "environment.tier_changed": "Moved {target} from {before} to {after}",
+    "environment.domain_changed": "Changed the domain of {target}",
+    "environment.pass_mark_changed": "Changed the pass mark of {target}",
+    "environment.design_written": "Wrote version {version} of the design of {target}",
+    "scope.written": "Wrote version {version} of the scope of {target}",
+    "grant.given": "Gave {target} the role {role} in environment {environment}",
+    "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",
+    "grant.revoked": "Revoked the role {role} of {target} in environment {environment}",
+}
+
+
+@dataclass(frozen=True)
+class Line:
+    at: datetime
+    actor: User | None
+    kind: str
+    sentence: str
+    details: list[tuple[str, str]]
+
+
+def noun_of(kind: str) -> str:
+    return kind.partition(".")[0]
+
+
+def words(name: str) -> str:
+    return re.sub(r"[._]", " ", name)
+
+
+def describe(events: Sequence[AuditEvent]) -> list[Line]:
+    """Only people are looked up by name. All else goes by id, since the reader may not be cleared for it."""
+    ids = {event.target_id for event in events if event.target_type == "user"}
+    names = {str(id): name for id, name in User.objects.filter(public_id__in=ids).values_list("public_id", "name")}
+    return [_line(event, names.get(event.target_id)) for event in events]
+
+
+def _line(event: AuditEvent, person: str | None) -> Line:
+    details = {key: _show(value) for key, value in event.details.items()}
+    target = person or f"{event.target_type} {_show(event.target_id)}"
+    pattern = SENTENCES.get(event.kind, "")
+    used = {field for _, field, _, _ in Formatter().parse(pattern) if field} - {"target"}
+    if pattern and used <= details.keys():
+        sentence = pattern.format_map({**details, "target": target})
+    else:
+        used = set()
+        noun, _, verb = event.kind.partition(".")
+        plain = f"{target} {words(verb)}" if noun == event.target_type else f"{words(event.kind)}: {target}"
+        sentence = plain[0].upper() + plain[1:]
+    rest = [(words(key), value) for key, value in details.items() if key not in used]
+    return Line(event.at, event.actor, event.kind, sentence, rest)
+
+
+def _show(value: object) -> str:
+    match value:
+        case None | [] | "":
+            return "none"
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:g}"
+        case list():
+            return ", ".join(map(_show, value))
+        case dict():
+            return ", ".join(f"{words(key)} {_show(inner)}" for key, inner in value.items())
+        case str() if UUID.fullmatch(value):
+            return value[:8]
+        case str() if MOMENT.match(value):
+            try:
+                return dateformat.format(datetime.fromisoformat(value), "j M Y, H:i")
+            except ValueError:
+                return value
+    return str(value)
