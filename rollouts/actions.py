@@ -39,20 +39,14 @@ def add_rollouts(
 
 
 def import_path(
-    *,
-    actor: User | None,
-    environment: Environment,
-    run_name: str,
-    path: Path,
-    synthetic: bool = False,
-    on_progress: Callable[[Report], None] | None = None,
+    *, actor: User | None, environment: Environment, run_name: str, path: Path, synthetic: bool = False
 ) -> Import:
     """Read a file, folder or archive. What cannot be read is in the result's `problems`."""
     report = Report()
     name = path.resolve().name
     job = start_import(actor=actor, environment=environment, run_name=run_name, name=name, synthetic=synthetic)
     with claim(job):
-        return run_import(job, read_path(path, report), report, on_progress)
+        return run_import(job, read_path(path, report), report)
 
 
 @transaction.atomic
@@ -87,7 +81,7 @@ def claim(job: Import) -> Iterator[bool]:
 
 
 def run_import(
-    job: Import, records: Iterable[Record], report: Report, on_progress: Callable[[Report], None] | None = None
+    job: Import, records: Iterable[Record], report: Report, on_progress: Callable[[], None] | None = None
 ) -> Import:
     """Store the records, which fill `report` as they are read. A second run skips what the first one stored."""
     Import.objects.filter(pk=job.pk).update(state=Import.State.RUNNING, touched_at=timezone.now())
@@ -98,16 +92,16 @@ def run_import(
             read=report.rollouts, progress=report.progress, touched_at=timezone.now()
         )
         if on_progress:
-            on_progress(report)
+            on_progress()
     writer.finish()
     job.part.environment.refresh_from_db(fields=["lowest_reward", "highest_reward"])
     return finish_import(job, report)
 
 
 @transaction.atomic
-def finish_import(job: Import, report: Report) -> Import:
+def finish_import(job: Import, report: Report, failed: bool = False) -> Import:
     job.refresh_from_db(fields=["added", "attempts"])
-    job.state = Import.State.FAILED if report.problems and not report.rollouts else Import.State.DONE
+    job.state = Import.State.FAILED if failed or (report.problems and not report.rollouts) else Import.State.DONE
     job.progress, job.touched_at = 1, timezone.now()
     job.format, job.read, job.scored = report.format, report.rollouts, report.scored
     job.mean_reward, job.steps, job.tool_calls = report.mean_reward, report.steps, report.tool_calls

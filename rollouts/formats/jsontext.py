@@ -54,6 +54,12 @@ def decode(text: str | bytes, file: File | None = None) -> Any:
 
 
 def _invalid(error: json.JSONDecodeError, column: int) -> str:
+    if error.doc.startswith(("#", "//", "/*", "```"), error.pos):
+        return "This is a comment or a code fence, which JSON does not allow."
+    if error.doc.startswith(("}", "]"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
+        return f"This is not valid JSON: remove the comma before the bracket at column {column}."
+    if error.doc.startswith(("'", "“"), error.pos):
+        return f"This is not valid JSON: text needs plain double quotes at column {column}."
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"This is not valid JSON: {cause[0].lower()}{cause[1:]} at column {column}."
 
@@ -127,18 +133,18 @@ class Cursor:
         """The keys of an object. The caller must read each one's value before asking for the next."""
         for _ in self._entries("{", "}"):
             key = self.value()
-            self._expect(":")
+            self.expect(":")
             yield str(key)
 
     def _entries(self, opening: str, closing: str) -> Iterator[None]:
-        self._expect(opening)
+        self.expect(opening)
         while self.peek() != closing:
             yield
             if self.peek() != closing:
-                self._expect(",")
-        self._expect(closing)
+                self.expect(",")
+        self.expect(closing)
 
-    def _expect(self, character: str) -> None:
+    def expect(self, character: str) -> None:
         if (found := self.peek()) != character:
             wrong = f"This is not valid JSON: “{character}” is missing. Nothing after it was read."
             raise Unreadable(wrong if found else CUT_OFF, self.line)
@@ -206,7 +212,7 @@ def first_objects(file: File) -> list[dict[str, Any]]:
     with file.text() as stream:
         head = stream.read(HEAD)
     starts = [head.lstrip().removeprefix("[")] if DOCUMENT.match(head) else head.split("\n")[:200]
-    found = []
+    found: list[dict[str, Any]] = []
     for start in starts:
         cursor = Cursor(io.StringIO(start))
         while cursor.peek() == "{" and len(found) < 20:
@@ -216,7 +222,7 @@ def first_objects(file: File) -> list[dict[str, Any]]:
                 for key in cursor.keys():  # noqa: SIM118
                     members[key.strip().lower()] = None
                     members[key.strip().lower()] = cursor.value()
-                cursor._expect(",")
+                cursor.expect(",")
             except Unreadable:
                 break
     return found

@@ -54,8 +54,8 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
         for agent in _listed(item.get("subagents"))
     ]
     results = []
-    for block in content if isinstance(content, list) else [content]:
-        kind = block.get("type") if isinstance(block, dict) else None
+    for block in _listed(content):
+        kind = values.mapping(block).get("type")
         if kind == "tool_result":
             failure = "The tool reported an error." if block.get("is_error") else ""
             answered = values.text(block.get("tool_use_id"))
@@ -63,7 +63,7 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
         elif kind == "tool_use" and "input" in block:
             if not any(call.id and call.id == block.get("id") for call in message.tool_calls):
                 message.tool_calls.append(_call(block))
-        elif block is not None and block != "":
+        elif block is not None:
             message.content.append(_part(block))
     if "content" not in item and not message.tool_calls and not message.content:
         # The text is under a key of the writer's own, and an empty turn would mislead whoever reads it.

@@ -16,6 +16,7 @@ from rollouts.transcript import Transcript
 
 OWN = {"step", "prompt", "completion", "advantage"}
 REFERENCES = ("answer", "solution", "ground_truth", "reference", "target")
+FRACTIONS = ("halffloat", "float", "double", "null")
 STEP_IN_NAME = re.compile(r"completions_(\d+)\.parquet$")
 FIT_FILES, FIT_ROWS = 100, 1024  # Spread over the run, these are plenty to fit a few weights.
 HOW = {
@@ -37,7 +38,7 @@ def detect(file: File) -> bool:
 def _run(file: File) -> tuple[str, str, tuple[str, ...]]:
     """Files in one folder with the same score columns share their weights."""
     kinds = tables.columns(file)
-    scores = [name for name in kinds if kinds[name] in ("halffloat", "float", "double", "null")]
+    scores = [name for name in kinds if kinds[name].startswith((*FRACTIONS, "int", "uint"))]
     return "trl", posixpath.dirname(file.path), tuple(name for name in scores if name not in (*OWN, *REFERENCES))
 
 
@@ -64,7 +65,7 @@ def _record(row: dict[str, Any], weights: dict[str, float], step: int | None) ->
         group=f"{step}/{_prompt_key(row)}",
         reward=sum(paid) if paid else None,
         reward_is_derived=True,
-        scores=scores | {name: values.number(value, name) for name, value in others.items() if type(value) is int},
+        scores=scores,
         advantage=values.number(row.get("advantage"), "advantage"),
         transcript=Transcript(
             messages.conversation(row["prompt"], row["completion"]),
@@ -85,19 +86,23 @@ def _weights(files: list[File], names: tuple[str, ...], report: Report) -> dict[
         return {}
     groups = [group for file in files[:: math.ceil(len(files) / FIT_FILES)] for group in _groups(file, names)]
     fit = trl_weights.fit(groups)
+    # TRL writes rewards as floats, so a column of integers counts only where the advantages show that it does.
+    kinds = tables.columns(files[0])
+    likely = [name for name in names if kinds[name].startswith(FRACTIONS)] or list(names)
     if fit is None:
-        weights = dict.fromkeys(names, 1.0)
+        weights = {name: float(name in likely) for name in names}
         report.explain_reward(f"{_formula(weights)}, with TRL's default weight of 1.")
-        if len(names) > 1:
-            report.warn(
-                "No reward weights could be recovered from the advantages, so every score column counts once. "
-                "If the run used other weights, or a column is not a reward, these rewards are not what it paid."
-            )
+        report.warn(
+            "No reward weights could be recovered from the advantages, so every score column counts once. "
+            "If the run used other weights, or a column is not a reward, these rewards are not what it paid."
+        )
         return weights
 
     weights = {}
     for position, (name, weight) in enumerate(zip(names, fit.weights, strict=True)):
-        if weight is None:
+        if weight is None and name not in likely:
+            weight = 0.0
+        elif weight is None:
             # TRL writes the reward functions first, and then any other logged columns.
             weight = float("reward" in name.lower() or any(fit.weights[position:]))
             report.warn(

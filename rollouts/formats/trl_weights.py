@@ -5,6 +5,7 @@ standard deviation. The first is a linear regression. The second fixes the weigh
 which every group's centred scores are parallel to its advantages.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,7 +17,7 @@ EPSILON = 1e-4  # What TRL adds to a standard deviation before dividing by it.
 
 @dataclass
 class Fit:
-    weights: list[float | None]  # None where the advantages say nothing about a column.
+    weights: Sequence[float | None]  # None where the advantages say nothing about a column.
     kind: Literal["unscaled", "scaled", "ratios"]  # "ratios": scaled, and the overall size is not known.
 
 
@@ -62,7 +63,7 @@ def _defaults(scores: Arrays, advantages: Arrays) -> Fit | None:
 def _unscaled(scores: Arrays, advantages: Arrays) -> Fit | None:
     x, y = np.vstack(scores), np.concatenate(advantages)
     weights = np.linalg.lstsq(x, y, rcond=None)[0]
-    # With no more distinct groups than this, scaled advantages fit too, with weights that are far too large.
+    # On very few groups scaled advantages fit as well, with weights that are far too large.
     spreads = np.array([group.std(ddof=1) for group in advantages if np.abs(group).max() > 1e-6])
     looks_scaled = np.all((spreads > 0.99) & (spreads < 1))
     return Fit(_rounded(weights, x), "unscaled") if _close(x @ weights, y) and not looks_scaled else None

@@ -4,7 +4,7 @@ import copy
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import zstandard
@@ -28,6 +28,7 @@ def chunks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes]
     """Never more than the size that the member declares, so limits can be checked beforehand."""
     if member.flag_bits & 1:
         raise Unreadable("This is protected by a password. Unpack it first.")
+    stream: Callable[[int], bytes]
     try:
         if member.compress_type == ZSTD:
             raw = copy.copy(member)

@@ -1,11 +1,8 @@
 import pytest
 
-from accounts.models import Tier
-from scopes.models import Environment, EnvironmentVersion
+from tests.cast import make_environment
 
 
 @pytest.fixture
 def environment(db):
-    environment = Environment.objects.create(slug="sums", name="Sums", tier=Tier.objects.first())
-    EnvironmentVersion.objects.create(environment=environment, number=1)
-    return environment
+    return make_environment()

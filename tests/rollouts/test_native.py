@@ -1,0 +1,161 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rollouts.formats import Record, jsontext, limits, native
+from rollouts.transcript import Image, Message, Reasoning, Subagent, Text, ToolCall, Transcript
+from tests.rollouts.files import lines, places, read, row, write
+
+ROWS = [row("Café – “four”", id="a", step=1, reward=0.5), row("5", id="b", step=2, reward=1)]
+CLEAN = lines(*ROWS)
+
+
+def essence(records):
+    return [(record.id, record.step, record.reward, record.transcript) for record in records]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pytest.param(CLEAN.encode("utf-8-sig"), id="byte-order mark"),
+        pytest.param(b"".join(lines(each).encode("utf-8-sig") for each in ROWS), id="two marked files joined"),
+        pytest.param(CLEAN.encode("utf-16"), id="utf-16"),
+        pytest.param(CLEAN.encode("utf-16-be"), id="utf-16 with no mark"),
+        pytest.param(CLEAN.encode("cp1252"), id="windows-1252"),
+        pytest.param(CLEAN.replace("\n", "\r\n"), id="crlf"),
+        pytest.param(CLEAN.replace("\n", "\r"), id="cr"),
+        pytest.param("\n" + CLEAN.replace("\n", "\n \n"), id="empty lines"),
+        pytest.param(CLEAN.rstrip(), id="no last line ending"),
+        pytest.param(json.dumps(ROWS), id="array"),
+        pytest.param(json.dumps(ROWS, indent=2, ensure_ascii=False).encode("cp1252"), id="indented array"),
+        pytest.param(lines(*(json.dumps(each, indent=2) for each in ROWS)), id="indented objects"),
+        pytest.param(CLEAN.replace("0.5", '"0.5"').replace('"step": 2', '"step": "2.0"'), id="numbers as text"),
+        pytest.param(CLEAN.replace('"reward"', '"Reward"').replace('"role"', '"ROLE"'), id="keys in another case"),
+    ],
+)
+def test_a_file_saved_another_way_reads_the_same(tmp_path, content):
+    records, report = read(write(tmp_path / "odd.jsonl", content))
+    assert essence(records) == essence(read(write(tmp_path / "clean.jsonl", CLEAN))[0])
+    assert (len(records), report.problems) == (2, [])
+
+
+def test_bad_rows_are_reported_by_line_and_keep_their_place(tmp_path):
+    content = lines("{broken", row(), "", row(reward="0,5"), {"id": "x"}, "[1]", row(step=1.5), row())
+    records, report = read(write(tmp_path / "a.jsonl", content + '{"messages": [{"ro'))
+
+    assert [(record.id, record.line) for record in records] == [("a.jsonl/1", 2), ("a.jsonl/6", 8)]
+    assert [(problem.line, problem.message) for problem in report.problems] == [
+        (1, "This is not valid JSON: expecting property name enclosed in double quotes at column 2."),
+        (4, "“reward” must be a number such as 0.5, not “0,5”."),
+        (5, "This rollout has no “messages”."),
+        (6, "A rollout must be an object, not “[1]”."),
+        (7, "“step” must be a whole number from 0 up, not “1.5”."),
+        (9, jsontext.CUT_OFF),
+    ]
+
+
+def test_what_python_writes_but_json_forbids_is_read(tmp_path):
+    rows = [row("a\0b \ud83d", reward=float("nan")), row(reward=float("-inf"), scores={"x\0": 1})]
+    records, report = read(write(tmp_path / "a.jsonl", lines(*map(json.dumps, rows), row("a\u2028b\x85c"))))
+
+    assert [record.transcript.messages[1].content[0].text for record in records] == [
+        *("a\0b \\ud83d", "Four.", "a\u2028b\x85c")
+    ]
+    assert (report.scored, report.mean_reward, report.problems, records[1].scores) == (0, None, [], {"x\\x00": 1})
+
+
+def test_an_array_is_read_piece_by_piece_up_to_where_it_breaks(tmp_path, monkeypatch):
+    monkeypatch.setattr(jsontext, "HEAD", 50)
+    content = "[\n" + ",\n".join(json.dumps(row("x" * n, reward=n)) for n in range(40)) + ',\n{"messages": oops}'
+    records, report = read(write(tmp_path / "a.json", content + " " * 100 + "]"))
+    assert ([record.reward for record in records], places(report)) == (list(range(40)), [("a.json", 42)])
+
+
+def test_rows_past_a_limit_are_refused_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ROLLOUT_BYTES", 20_000)
+    nested = [json.dumps(row(metadata="@")).replace('"@"', "[" * depth + "]" * depth) for depth in (300, 5000)]
+    records, report = read(
+        write(tmp_path / "a.jsonl", lines(row(), row("x" * 50_000), *nested, row(id="i" * 501), row()))
+    )
+    assert [record.line for record in records] == [1, 6]
+    assert [problem.message for problem in report.problems] == [
+        *(limits.TOO_LARGE, limits.TOO_DEEP, limits.TOO_DEEP, "The id is longer than 500 characters.")
+    ]
+
+
+def test_a_reward_under_another_name_is_pointed_out(tmp_path):
+    (record,), report = read(write(tmp_path / "a.jsonl", lines(row(score=1))))
+    assert (record.reward, record.transcript.metadata) == (None, {"score": 1})
+    assert report.warnings == ["“score” was kept as metadata. If it is the reward, name it “reward”."]
+
+
+def test_openai_and_anthropic_tool_use_give_the_same_transcript(tmp_path):
+    call = {"id": "c", "function": {"name": "add", "arguments": '{"a": 2}'}}
+    openai = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "assistant", "content": None, "reasoning_content": "Hm.", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": "4"},
+        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:image/png;base64,QQ=="}}]},
+    ]
+    used = {"type": "tool_use", "id": "c", "name": "add", "input": {"a": 2}}
+    image = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "QQ=="}}
+    anthropic = [
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "Hm."}, used]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "4"}, image]},
+    ]
+    content = lines({"messages": openai}, {"system": "Be brief.", "messages": anthropic})
+    records, _ = read(write(tmp_path / "a.jsonl", content))
+
+    expected = [
+        Message("system", [Text("Be brief.")]),
+        Message("assistant", [Reasoning("Hm.")], [ToolCall("c", "add", {"a": 2})]),
+        Message("tool", [Text("4")], tool_call_id="c"),
+        Message("user", [Image("image/png", "QQ==")]),
+    ]
+    assert [record.transcript.messages for record in records] == [expected, expected]
+
+
+def test_calls_without_ids_are_paired_in_order_and_unknown_blocks_are_kept(tmp_path):
+    calls = [{"id": None, "function": {"name": name, "arguments": "not json"}} for name in "ab"]
+    said = [{"role": "assistant", "content": [{"type": "new", "x": 1}], "tool_calls": calls}]
+    said += [{"role": "tool", "content": name} for name in "ab"]
+    (record,), _ = read(write(tmp_path / "a.jsonl", lines({"messages": said})))
+
+    asked, *results = record.transcript.messages
+    assert [(call.id, call.arguments) for call in asked.tool_calls] == [(r.tool_call_id, "not json") for r in results]
+    assert results[0].tool_call_id != results[1].tool_call_id
+    assert asked.content == [Text('{"type":"new","x":1}')]
+
+
+words = st.text(max_size=8)
+contents = st.lists(
+    st.builds(Text, words) | st.builds(Reasoning, words) | st.builds(Image, words, words, words), max_size=3
+)
+calls = st.lists(st.builds(ToolCall, st.just("c"), words, st.dictionaries(words, st.integers() | words)), max_size=2)
+plain = st.builds(Message, st.sampled_from(["user", "assistant", "exit"]), contents, calls, name=words)
+results = st.builds(Message, st.just("tool"), contents, tool_call_id=st.just("c"), error=words)
+parents = st.builds(
+    Message,
+    st.just("assistant"),
+    subagents=st.lists(st.builds(Subagent, words, st.lists(plain, max_size=2)), max_size=1),
+)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.builds(Transcript, st.lists(plain | results | parents, min_size=1, max_size=4), words, words, words))
+def test_any_transcript_survives_writing_and_reading(tmp_path_factory, transcript):
+    fields = {"split": "evaluation", "step": 3, "group": "g", "reward": 0.1, "advantage": 0.0, "tokens": 7}
+    record = Record(id="a", transcript=transcript, scores={"s": None}, file="a.jsonl", line=1, **fields)
+    assert read(write(tmp_path_factory.getbasetemp() / "a.jsonl", native.write(record)))[0] == [record]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("```json", "code fence"), ('{"id": 1,}', "remove the comma"), ("{'id': 1}", "plain double quotes")],
+)
+def test_slips_of_the_hand_are_named(tmp_path, line, cause):
+    records, report = read(write(tmp_path / "a.jsonl", lines(line, row())))
+    assert (len(records), places(report)) == (1, [("a.jsonl", 1)])
+    assert cause in report.problems[0].message
