@@ -1,12 +1,10 @@
 """Finds PostgreSQL and Redis on the machine, or else installs conda-forge's builds."""
 
-import asyncio
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -79,28 +77,18 @@ def _install(spec: str, prefix: Path) -> Path:
         if not receipt.exists() or receipt.read_bytes() != os.fsencode(prefix):
             print(f"Installing {spec} from conda-forge into {prefix} (once).", file=sys.stderr)
             shutil.rmtree(prefix, ignore_errors=True)
-            umask = os.umask(0o022)  # Root's PostgreSQL user must be able to read it.
-            try:
-                asyncio.run(_download(spec, prefix))
-            except Exception as error:  # rattler's errors have no common base.
+            result = subprocess.run(
+                [sys.executable, "-m", "auditplatform.local.conda", spec, prefix],
+                cwd=environment.IMPORT_ROOT,
+                capture_output=True,
+                text=True,
+                umask=0o022,  # Root's PostgreSQL user must be able to read it.
+            )
+            if result.returncode:
+                reason = "\n".join(result.stderr.splitlines()[-3:])
                 raise LaunchError(
-                    f"Could not install {spec} from conda-forge: {error}\n"
+                    f"Could not install {spec} from conda-forge:\n{reason}\n"
                     "Install it with your system's package manager, or set DATABASE_URL and REDIS_URL."
-                ) from error
-            finally:
-                os.umask(umask)
+                )
             receipt.write_bytes(os.fsencode(prefix))
     return prefix / "bin"
-
-
-async def _download(spec: str, prefix: Path) -> None:
-    import rattler  # Large, and seldom needed.
-
-    with tempfile.TemporaryDirectory(dir=prefix.parent) as cache:
-        records = await rattler.solve(
-            ["conda-forge"],
-            [spec],
-            gateway=rattler.Gateway(cache_dir=Path(cache, "index")),
-            virtual_packages=rattler.VirtualPackage.detect(),
-        )
-        await rattler.install(records, prefix, cache_dir=Path(cache, "packages"), show_progress=False)

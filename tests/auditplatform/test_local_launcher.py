@@ -1,0 +1,146 @@
+import json
+import signal
+import socket
+import stat
+from concurrent.futures import ThreadPoolExecutor
+from urllib.request import ProxyHandler, build_opener
+
+import pytest
+
+from auditplatform.local import environment
+from auditplatform.local.lifetime import wait_for
+from tests.support.launcher import PATIENCE, Launcher, is_alive
+
+fetch = build_opener(ProxyHandler({})).open
+TIERS = "SELECT name FROM accounts_tier ORDER BY rank"
+
+
+@pytest.fixture
+def launcher(tmp_path):
+    """Its home has spaces in it, is far longer than a socket's path may be, and is inside a closed folder."""
+    closed = tmp_path / "closed"
+    closed.mkdir(mode=0o700)
+    launcher = Launcher(closed / "it's my data" / ("long " * 40 + "name"), logs=tmp_path)
+    yield launcher
+    launcher.clean_up()
+    assert stat.S_IMODE(closed.stat().st_mode) == 0o700
+
+
+def python(code):
+    return "shell", "--no-imports", "--command", code
+
+
+def test_serve_keeps_its_data_however_it_is_stopped(launcher):
+    first = launcher.start("serve")
+    link = next(word for word in first.output.split() if word.startswith(f"{first.url}/"))
+    assert fetch(link).url == link
+    launcher.query("UPDATE accounts_tier SET name = 'Kept' WHERE rank = 1 RETURNING id")
+    key = (launcher.home / "secret-key").read_text()
+    first.kill_everything()
+
+    second = launcher.start("serve")
+    assert launcher.query(TIERS)[0] == ("Kept",)
+    second.stop(signal.SIGKILL)
+    assert wait_for(lambda: second.descendants() == [] and launcher.running_servers() == [], seconds=PATIENCE)
+
+    third = launcher.start("serve")
+    assert launcher.query(TIERS)[0] == ("Kept",)
+    assert third.stop(signal.SIGINT) == 0
+    assert wait_for(lambda: third.descendants() == [], seconds=PATIENCE)
+    assert "Traceback" not in third.output
+    assert (launcher.home / "secret-key").read_text() == key
+    assert not environment.socket_folder(launcher.home).exists()
+
+
+def test_serve_restarts_a_part_that_dies(launcher):
+    serve = launcher.start("serve")
+
+    def parts():
+        found = [process for process in serve.descendants() if process.ppid() == serve.process.pid]
+        return [process for process in found if "redis" in process.name() or "gunicorn" in process.cmdline()]
+
+    victims = parts()
+    assert len(victims) == 2
+    for victim in victims:
+        victim.kill()
+
+    assert wait_for(lambda: not any(map(is_alive, victims)) and len(parts()) == 2, seconds=PATIENCE)
+    assert json.load(fetch(f"{serve.url}/healthz")) == {"status": "ok"}
+
+
+def test_the_demo_runs_beside_the_real_site_and_keeps_its_passwords(launcher):
+    demo = launcher.start("demo")
+    serve = launcher.start("serve")
+    file = launcher.home / "demo.json"
+    published = json.loads(file.read_text())
+
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert published["url"] == demo.url
+    assert {account["role"] for account in published["accounts"]} >= {"auditor", "senior", "researcher", "admin"}
+    assert [account for account in published["accounts"] if account["password"] not in demo.output] == []
+    assert launcher.query("SELECT email FROM accounts_user") == []
+    people = launcher.query("SELECT email, password FROM accounts_user ORDER BY id", database="auditplatform_demo")
+
+    # The demo started the servers, but the real site still uses them.
+    assert demo.stop(signal.SIGTERM) == 0
+    assert "Traceback" not in demo.output
+    assert launcher.running_servers() == ["PostgreSQL", "Redis"]
+
+    again = launcher.start("demo")
+    assert json.loads(file.read_text()) == {**published, "url": again.url}
+    assert (
+        launcher.query("SELECT email, password FROM accounts_user ORDER BY id", database="auditplatform_demo") == people
+    )
+    assert (again.stop(signal.SIGTERM), serve.stop(signal.SIGTERM)) == (0, 0)
+    assert launcher.running_servers() == []
+
+
+def test_overlapping_first_commands_share_the_services_and_keep_their_output_and_exit_codes(launcher):
+    code = "from accounts.models import Tier; print(Tier.objects.count()); raise SystemExit({})"
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda status: launcher.run(*python(code.format(status))), [0, 3]))
+
+    assert [(result.returncode, result.stdout) for result in results] == [(0, "3\n"), (3, "3\n")]
+    assert launcher.running_servers() == []
+
+
+def test_a_taken_port_is_reported_before_anything_starts(launcher):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = launcher.run("serve", "--port", str(port))
+
+    assert result.returncode == 1
+    assert result.stderr == f"Port {port} is already in use. Choose another with --port N, or with PORT=N after make.\n"
+    assert not launcher.home.exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [("help", 0), ("migrate --help", 0), ("check", 0), ("makemigrations --check", 0), ("no_such_command", 1)],
+)
+def test_commands_that_need_no_database_write_nothing(launcher, arguments, status):
+    result = launcher.run(*arguments.split())
+
+    assert result.returncode == status, result.stdout + result.stderr
+    assert "Warning" not in result.stderr
+    assert not launcher.home.exists()
+
+
+def test_a_dry_run_writes_nothing(launcher, tmp_path):
+    dump = tmp_path / "dump.jsonl"
+    dump.write_text('{"messages": [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Hi"}]}\n')
+
+    result = launcher.run("import_rollouts", str(dump), "--dry-run", "--json")
+
+    assert json.loads(result.stdout)["rollouts"] == 1
+    assert not launcher.home.exists()
+
+
+def test_a_database_that_cannot_be_reached_is_explained(launcher, tmp_path):
+    nowhere = environment.private_database_url(tmp_path / "nowhere")
+    launcher.variables["DATABASE_URL"] = nowhere
+
+    result = launcher.run("migrate")
+
+    assert (result.returncode, result.stderr.splitlines()[0]) == (1, "Cannot reach PostgreSQL. Check DATABASE_URL.")
+    assert launcher.running_servers() == []
