@@ -42,9 +42,9 @@ SENTENCES = {
     "environment.pass_mark_changed": "Changed the pass mark of {target}",
     "environment.design_written": "Wrote version {version} of the design of {target}",
     "scope.written": "Wrote version {version} of the scope of {target}",
-    "grant.given": "Gave {target} the role {role} in environment {environment}",
+    "grant.given": "Assigned {target} as {role} in environment {environment}",
     "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",
-    "grant.revoked": "Revoked the role {role} of {target} in environment {environment}",
+    "grant.revoked": "Revoked the grant of {target} as {role} in environment {environment}",
 }
 
 

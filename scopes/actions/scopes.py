@@ -81,13 +81,16 @@ def _append(
 
 def _keys(environment: Environment, current: ScopeVersion | None, drafts: Sequence[ClauseDraft]) -> list[str]:
     """Verdicts cite keys, so a new clause never takes one that any version has used."""
+    history = set(Clause.objects.filter(scope__environment=environment).values_list("key", "kind", "text"))
+    in_force = set(current.clauses.values_list("key", "kind")) if current else set()
     highest: Counter[str] = Counter()
-    for kind, key in Clause.objects.filter(scope__environment=environment).values_list("kind", "key"):
+    for key, kind, _ in history:
         highest[kind] = max(highest[kind], int(key[1:]))
-    unclaimed = dict(current.clauses.values_list("key", "kind")) if current else {}
-    keys = []
+    keys: list[str] = []
     for draft in drafts:
-        if unclaimed.pop(draft.key, None) == draft.kind:
+        # Word for word, it is still the same clause, even if someone else removed it in the meantime.
+        same_clause = (draft.key, draft.kind) in in_force or (draft.key, draft.kind, draft.text) in history
+        if same_clause and draft.key not in keys:
             keys.append(draft.key)
         else:
             highest[draft.kind] += 1

@@ -123,6 +123,7 @@ def test_a_newer_version_by_someone_else_is_shown_and_nothing_typed_is_lost(clie
     editor.press()
     saved = environment.current_scope()
     assert (saved.number, saved.purpose, saved.clauses.get(key="N1").text) == (3, "My purpose.", "My wording.")
+    assert keys(environment) == ["R1", "N1", "N2", "E1"]
 
 
 def test_a_scope_with_nothing_to_cite_is_refused_and_kept_on_the_page(client):
