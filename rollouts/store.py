@@ -133,17 +133,21 @@ class Writer:
 
     def _new(self, batch: list[Row]) -> list[Row]:
         with connection.cursor() as cursor:
-            # LIMIT makes this one index probe per id, however stale the planner's idea of the table is.
+            # The planner takes a new part to be empty, and would scan all of it for each id. Asking for an order
+            # that only the unique index gives leaves it one plan: a probe per id.
+            cursor.execute("SET LOCAL enable_sort TO off")
             cursor.execute(
                 """
                 SELECT stored.* FROM unnest(%s::text[], %s::text[]) wanted (split, id), LATERAL (
                     SELECT split, source_id, digest, reward FROM rollouts_rollout
-                    WHERE part_id = %s AND split = wanted.split AND source_id = wanted.id LIMIT 1
+                    WHERE part_id = %s AND split = wanted.split AND source_id BETWEEN wanted.id AND wanted.id
+                    ORDER BY source_id LIMIT 1
                 ) stored
                 """,
                 [[row.record.split for row in batch], [row.record.id for row in batch], self.part.pk],
             )
             known = {(split, key): (bytes(digest), reward) for split, key, digest, reward in cursor.fetchall()}
+            cursor.execute("SET LOCAL enable_sort TO DEFAULT")
         new = []
         for row in batch:
             record = row.record

@@ -85,7 +85,9 @@ def _why_unknown(file: File) -> str:
     if found := next(filter(None, jsontext.first_objects(file)), None):
         fields = ", ".join(key[:30] for key in list(found)[:8])
         return f"This JSON has no “messages”, and is in no other known format. Its fields are: {fields}. {KNOWN}"
-    return f"This file is in no known format, and does not start with a valid JSON object. {KNOWN}"
+    if file.magic.lstrip().startswith((b"{", b"[")):
+        return f"This file starts like JSON, but not with a valid object. {KNOWN}"
+    return f"This file is in no known format. {KNOWN}"
 
 
 class _Ids:

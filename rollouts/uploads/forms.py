@@ -27,13 +27,13 @@ class UploadForm(forms.Form):
         label="Name of the new environment",
         max_length=200,
         required=False,
-        help_text="Optional. By default it is named after the upload.",
+        help_text="Optional. By default it is named after the upload, and reused if it exists.",
     )
     run_name = forms.CharField(
         label="Run",
         max_length=200,
         required=False,
-        help_text="Optional. Give an existing run's name to add only what it lacks.",
+        help_text="Optional. With an existing run's name, only new rollouts are added to it.",
     )
 
     def __init__(self, *args: Any, user: User, received: Index, **kwargs: Any) -> None:

@@ -120,3 +120,20 @@ def test_only_a_cleared_researcher_imports_and_the_trail_has_no_names(db):
         ("import.started", {"run_part": str(job.part.public_id)}),
         ("import.done", {"read": 1, "added": 1, "problems": 0}),
     ]
+
+
+def test_a_new_run_is_not_scanned_for_each_id(environment, monkeypatch):
+    def rows_visited():
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'rollouts_rollout'"
+            )
+            return cursor.fetchone()[0]
+
+    monkeypatch.setattr(store, "BATCH_ROWS", 100)
+    make_run(environment, count=1000)
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE rollouts_rollout")
+    before = rows_visited()
+    make_run(environment, count=1000)
+    assert rows_visited() - before < 20_000
