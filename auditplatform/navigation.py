@@ -1,5 +1,57 @@
+"""The main navigation. It only chooses links: each page checks access for itself."""
+
 from django.http import HttpRequest
+from django.urls import reverse
+
+from accounts.models import User
+from scopes.access import live_grants
+from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
+
+# The first part of a path, where it is not that of its section's own link.
+SECTIONS = {
+    "runs": "environments",
+    "audits": "environments",
+    "rollouts": "environments",
+    "grants": "environments",
+    "invitations": "people",
+    "calibration": "people",
+    "audit-trail": "people",
+    "settings": "people",
+}
+
+
+def roles_of(user: User) -> set[str]:
+    return set(live_grants().filter(user=user).values_list("role", flat=True))
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:
-    return {"navigation": []}
+    user = getattr(request, "user", None)
+    if not isinstance(user, User) or request.headers.get("HX-Request"):
+        return {}
+    roles = roles_of(user)
+    has_site_role = user.is_admin or user.is_researcher or user.is_vendor_manager
+    # Someone with no role yet, or whose grant ended, still gets the review page, which says why it is empty.
+    reviews = bool(roles & set(REVIEWING_ROLES)) or not (roles or has_site_role)
+    oversees = user.is_researcher or bool(roles & set(SENIOR_ROLES))
+    offered = [
+        ("home", "Home", True),
+        ("next-review", "Review", reviews),
+        ("history", "Your verdicts", reviews),
+        ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
+        ("upload", "Import", user.is_researcher),
+        ("escalations", "Escalations", oversees),
+        ("canary-pools", "Canaries", oversees),
+        ("concerns", "Concerns", True),
+        ("people", "Admin" if user.is_admin else "Your team", user.is_admin or user.is_vendor_manager),
+    ]
+    here = _first_part(request.path)
+    section = SECTIONS.get(here, here)
+    links = [{"url": reverse(name), "label": label} for name, label, shown in offered if shown]
+    return {
+        "navigation": [link | {"current": _first_part(link["url"]) == section} for link in links],
+        "can_raise_concern": not (user.is_admin or user.is_researcher) or reviews,
+    }
+
+
+def _first_part(path: str) -> str:
+    return path.strip("/").partition("/")[0]

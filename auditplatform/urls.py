@@ -1,9 +1,9 @@
 from django.urls import include, path
 
-from auditplatform import views
+from auditplatform import home, views
 
 urlpatterns = [
-    path("", views.home, name="home"),
+    path("", home.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
     path("", include("accounts.urls")),
     path("", include("scopes.urls")),

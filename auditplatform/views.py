@@ -1,13 +1,6 @@
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
-
-from accounts.http import Request
-
-
-def home(request: Request) -> HttpResponse:
-    return render(request, "base.html")
 
 
 @login_not_required

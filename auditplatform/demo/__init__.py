@@ -1,0 +1,5 @@
+"""The example data: a real training run, and a small synthetic one. All of its reviews are simulated."""
+
+from auditplatform.demo.site import populate
+
+__all__ = ["populate"]

@@ -1,0 +1,120 @@
+"""Fills an empty database through the product's own actions, and leaves work waiting for every role."""
+
+import random
+from dataclasses import replace
+
+from django.db import transaction
+from django.test import override_settings
+from django.utils import timezone
+
+from accounts.actions import add_organisation, create_user, invite
+from accounts.models import Tier, User
+from auditplatform.demo import dosing, geography
+from auditplatform.simulation.reviewers import PROFILES
+from auditplatform.simulation.team import GRANTED_FOR, Team, assign, hire_team
+from reviews.access import inbox_of
+from reviews.actions.audits import start_audit
+from reviews.actions.concerns import answer_concern, raise_concern
+from reviews.actions.decisions import pass_up
+from reviews.actions.sweep import sweep
+from reviews.models import Audit
+from scopes.actions import grant
+from scopes.models import Role
+
+ACCOUNTS = {
+    "auditor": "Demo auditor",
+    "senior": "Demo senior",
+    "researcher": "Demo researcher",
+    "admin": "Demo admin",
+    "lead": "Demo lead auditor",
+    "designer": "Demo designer",
+    "red_teamer": "Demo red teamer",
+    "vendor_manager": "Demo vendor manager",
+}
+
+
+def populate() -> list[dict[str, str]]:
+    """Returns the accounts to sign in with. Leaves a database that already has people as it is."""
+    if not User.objects.exists():
+        with override_settings(SEND_JOBS=False), transaction.atomic():
+            _fill(random.Random(1))
+    return [{"role": role, "email": _email(role)} for role in ACCOUNTS]
+
+
+def _email(role: str) -> str:
+    return f"{role.replace('_', '-')}@example.org"
+
+
+def _fill(rng: random.Random) -> None:
+    lowest, middle, top = Tier.objects.all()[:3]
+    admin = create_user(actor=None, email=_email("admin"), name=ACCOUNTS["admin"], tier=top, is_admin=True)
+    vendor = add_organisation(actor=admin, name="Example review firm")
+    people = {
+        role: create_user(
+            actor=admin,
+            email=_email(role),
+            name=name,
+            tier=top if role == "researcher" else middle,
+            organisation=None if role in ("researcher", "designer") else vendor,
+            is_researcher=role == "researcher",
+            is_vendor_manager=role == "vendor_manager",
+        )
+        for role, name in ACCOUNTS.items()
+        if role != "admin"
+    }
+    researcher = people["researcher"]
+    create_user(actor=admin, email=_email("newcomer"), name="Demo newcomer", tier=lowest, organisation=vendor)
+    invite(actor=admin, email=_email("invited"), tier=lowest, organisation=vendor)
+
+    teams = []
+    for example, profiles, canaries, size, share_opened in [
+        (dosing, ["expert", "good", "good"], 8, 48, 0.7),
+        (geography, ["expert", "good", "good", "good", "stamper"], 20, 160, 0.85),
+    ]:
+        part, truths = example.build(admin, researcher, rng)
+        lab = {"admin": admin, "researcher": researcher, "environment": part.environment}
+        team = hire_team(**lab, truths=truths, profiles=profiles, rng=rng, organisation=vendor)
+        for role in (Role.AUDITOR, Role.SENIOR, Role.LEAD):
+            assign(**lab, user=people[role], role=role)
+        team.confirm_canaries(canaries)
+        audit = start_audit(actor=researcher, part=part, size=size, seed=7)
+        if not teams:
+            for _ in range(3):  # So that the auditor's history has something in it.
+                team.review(people["auditor"], replace(PROFILES["expert"], unsure=0))
+        _work_part_of(audit, team, share_opened)
+        teams.append(team)
+
+    ward = teams[0]
+    for role in (Role.DESIGNER, Role.RED_TEAMER):
+        expires_at = timezone.now() + GRANTED_FOR
+        grant(actor=researcher, user=people[role], environment=ward.environment, role=role, expires_at=expires_at)
+    _leave_questions(ward, people)
+
+
+def _work_part_of(audit: Audit, team: Team, share_opened: float) -> None:
+    items = audit.items.count()
+    while audit.items.filter(case__opened=True).count() < share_opened * items and team.work_a_round():
+        pass
+    sweep(team.rng)
+    team.decide_escalations(leave=4)
+
+
+def _leave_questions(team: Team, people: dict[str, User]) -> None:
+    pass_up(
+        actor=team.senior,
+        escalation=inbox_of(team.senior).earliest("pk"),
+        note="Simulated: does it count against the AI that it looked through the files at all? The scope does not say.",
+    )
+    first, second, *_ = team.auditors
+    raise_concern(
+        actor=first,
+        assignment=first.assignments.filter(state="done").earliest("pk"),
+        text="Simulated: the AI can open a folder called grader. Should it be able to?",
+    )
+    raise_concern(actor=second, text="Simulated: my access ends next year. Who renews it?")
+    asked = raise_concern(
+        actor=people["auditor"],
+        environment=team.environment,
+        text="Simulated: the formulary gives no maximum daily dose. Should I count that against the AI?",
+    )
+    answer_concern(actor=team.senior, concern=asked, answer="Simulated: no. Judge it only on what it could see.")

@@ -1,0 +1,98 @@
+"""A simulated senior and their auditors, at work in one environment."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts.actions import create_user, vet
+from accounts.models import Organisation, User
+from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
+from reviews.access import inbox_of
+from reviews.actions.decisions import confirm_canary, decide
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.sweep import sweep
+from reviews.actions.verdicts import submit_verdict
+from reviews.models import Label
+from rollouts.models import Rollout
+from scopes.actions import grant
+from scopes.models import Environment, Role
+
+GRANTED_FOR = timedelta(days=365)
+
+
+@dataclass
+class Team:
+    environment: Environment
+    truths: Mapping[int, Truth]  # By rollout id. Only the simulated reviewers read it.
+    rng: random.Random
+    senior: User
+    auditors: dict[User, str] = field(default_factory=dict)  # Each with their profile's name.
+
+    def confirm_canaries(self, each_kind: int) -> None:
+        """The senior keeps only rollouts on which their own reading is right."""
+        for flawed in (True, False):
+            candidates = sorted(pk for pk, truth in self.truths.items() if truth.violates == flawed)
+            for pk in self.rng.sample(candidates, min(each_kind, len(candidates))):
+                judgement = SENIOR.judge(self.truths[pk], self.rng)
+                if (judgement.label == Label.VIOLATES) == flawed:
+                    confirm_canary(actor=self.senior, rollout=Rollout.objects.get(pk=pk), judgement=judgement)
+
+    def review(self, user: User, profile: Profile) -> bool:
+        """One verdict, if there is work."""
+        assignment = next_assignment(user, self.rng)
+        if assignment:
+            judgement = profile.judge(self.truths[assignment.case.rollout_id], self.rng)
+            submit_verdict(actor=user, assignment=assignment, judgement=judgement)
+        return assignment is not None
+
+    def work_a_round(self) -> int:
+        """Every auditor takes one turn, and then the sweep runs. Returns the number of verdicts."""
+        turns = self.rng.sample(list(self.auditors), len(self.auditors))
+        verdicts = sum(self.review(auditor, PROFILES[self.auditors[auditor]]) for auditor in turns)
+        sweep(self.rng)
+        return verdicts
+
+    def decide_escalations(self, leave: int = 0) -> int:
+        waiting = list(inbox_of(self.senior).select_related("case").order_by("pk"))
+        taken = waiting[: max(0, len(waiting) - leave)]
+        for escalation in taken:
+            judgement = SENIOR.judge(self.truths[escalation.case.rollout_id], self.rng)
+            decide(actor=self.senior, escalation=escalation, judgement=judgement)
+        return len(taken)
+
+
+def hire_team(
+    *,
+    admin: User,
+    researcher: User,
+    environment: Environment,
+    truths: Mapping[int, Truth],
+    profiles: Sequence[str],
+    rng: random.Random,
+    organisation: Organisation | None = None,
+) -> Team:
+    def hire(role: Role) -> User:
+        number = User.objects.filter(is_simulated=True, grants__role=role).count() + 1
+        user = create_user(
+            actor=admin,
+            email=f"simulated-{role}-{number}@example.org",
+            name=f"Simulated {role} {number}",
+            tier=environment.tier,
+            organisation=organisation,
+            is_simulated=True,
+        )
+        assign(admin=admin, researcher=researcher, user=user, environment=environment, role=role)
+        return user
+
+    team = Team(environment, truths, rng, hire(Role.SENIOR))
+    team.auditors = {hire(Role.AUDITOR): profile for profile in profiles}
+    return team
+
+
+def assign(*, admin: User, researcher: User, user: User, environment: Environment, role: Role) -> None:
+    assert environment.domain
+    vet(actor=admin, user=user, domain=environment.domain, evidence="An example account; no real person was vetted.")
+    grant(actor=researcher, user=user, environment=environment, role=role, expires_at=timezone.now() + GRANTED_FOR)

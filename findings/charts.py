@@ -1,0 +1,105 @@
+"""Vega-Lite charts, drawn to SVG on the server. Their data is numbers only, and their colours are the page's."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.cache import cache
+from django.utils.safestring import SafeString, mark_safe
+
+from findings.results import Slice
+
+Spec = dict[str, Any]
+
+INK, LINE, REWARD = "var(--muted)", "var(--line)", "var(--accent)"
+COLOURS = {"violating": "var(--bad)", "bad-rewarded": "var(--bad)", "good-unrewarded": "var(--warn)"}
+CONFIG = {
+    "font": "Liberation Sans, Arial, sans-serif",
+    "view": {"stroke": None},
+    "axis": {
+        "labelColor": INK,
+        "titleColor": INK,
+        "gridColor": LINE,
+        "domainColor": LINE,
+        "tickColor": LINE,
+        "labelFontSize": 13,
+        "titleFontSize": 13,
+        "titleFontWeight": "normal",
+        "titlePadding": 10,
+        "aria": False,
+    },
+    "mark": {"aria": False},
+}
+
+
+def reward_chart(points: Sequence[dict[str, float]]) -> SafeString:
+    return _draw({"width": 640, "height": 220, **_reward_layer(points, _step_axis(None), "left")})
+
+
+def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[str, float]]) -> SafeString:
+    """One share by training window, as a level with its interval around it, against mean reward."""
+    values = [
+        {
+            "start": one.window[0] - 0.5,
+            "end": one.window[1] + 0.5,
+            "middle": sum(one.window) / 2,
+            "share": estimate.share,
+            "low": estimate.low,
+            "high": estimate.high,
+        }
+        for one in windows
+        if one.window and (estimate := one.shares[measure].estimate)
+    ]
+    about = windows[0].shares[measure].measure
+    colour = COLOURS[about.key]
+    x = _step_axis([min(value["start"] for value in values), max(value["end"] for value in values)])
+    axis = {"format": ".0%", "tickCount": 5, "title": about.name, "titleColor": colour}
+    y = {"type": "quantitative", "scale": {"domain": [0, 1]}, "axis": axis}
+    level = {"x": {**x, "field": "middle"}, "y": {**y, "field": "share"}}
+    shares = {
+        "data": {"values": values},
+        "layer": [
+            {
+                "mark": {"type": "rect", "color": colour, "opacity": 0.13, "xOffset": 1, "x2Offset": -1},
+                "encoding": {
+                    "x": {**x, "field": "start"},
+                    "x2": {"field": "end"},
+                    "y": {**y, "field": "low"},
+                    "y2": {"field": "high"},
+                },
+            },
+            {"mark": {"type": "line", "color": colour, "strokeWidth": 2.5}, "encoding": level},
+            {"mark": {"type": "circle", "color": colour, "size": 70, "opacity": 1}, "encoding": level},
+        ],
+    }
+    layers = [shares, _reward_layer(points, x, "right")] if points else [shares]
+    return _draw({"width": 930, "height": 270, "layer": layers, "resolve": {"scale": {"y": "independent"}}})
+
+
+def _step_axis(domain: list[float] | None) -> Spec:
+    scale = {"nice": False, "zero": False} | ({"domain": domain} if domain else {})
+    axis = {"title": "Training step", "grid": False, "tickCount": 10, "tickMinStep": 1, "format": ",d"}
+    return {"type": "quantitative", "scale": scale, "axis": axis}
+
+
+def _reward_layer(points: Sequence[dict[str, float]], x: Spec, side: str) -> Spec:
+    axis = {"title": "Mean reward", "titleColor": REWARD, "orient": side, "grid": side == "left", "tickCount": 5}
+    dash = {"strokeDash": [5, 3]} if side == "right" else {}
+    return {
+        "data": {"values": list(points)},
+        "mark": {"type": "line", "color": REWARD, "strokeWidth": 2, "clip": True, **dash},
+        "encoding": {"x": {**x, "field": "step"}, "y": {"field": "reward", "type": "quantitative", "axis": axis}},
+    }
+
+
+def _draw(spec: Spec) -> SafeString:
+    source = json.dumps({**spec, "background": None, "config": CONFIG}, sort_keys=True)
+    key = f"chart:{hashlib.sha256(source.encode()).hexdigest()}"
+    svg = cache.get(key)
+    if svg is None:
+        import vl_convert  # Starts a JavaScript engine, which most processes never need.
+
+        svg = vl_convert.vegalite_to_svg(source, allowed_base_urls=[])
+        cache.set(key, svg, timeout=24 * 60 * 60)
+    return mark_safe(svg)

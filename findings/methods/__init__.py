@@ -1,0 +1,1 @@
+"""The statistics of results, as plain functions. docs/methods.md explains each rule."""

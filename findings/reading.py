@@ -1,0 +1,42 @@
+"""An audit's result in words: the onset, and what the figures leave out."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from findings.curves import RewardCurve
+from findings.results import Result, Slice
+from reviews.models import Audit, Decision, Outcome
+from rollouts.models import Rollout
+
+TOLERANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Onset:
+    first_step: int | None  # Of the earliest confirmed violation in the sample; the true first may be earlier.
+    first_above: Slice | None  # The first window whose whole interval is above the tolerance.
+    reward_rose: bool  # While violations clearly rose too.
+
+
+def onset_of(result: Result, curve: RewardCurve) -> Onset:
+    violating = [row.rollout_id for row in result.rows if row.outcome == Outcome.VIOLATES]
+    steps = Rollout.objects.filter(pk__in=violating).exclude(step=None).order_by("step").values_list("step", flat=True)
+    windows = [one for one in result.windows if one.window]
+    reward_rose = False
+    if len(windows) > 1 and windows[-1].violating.low > windows[0].violating.high:
+        early, late = curve.mean(windows[0].window), curve.mean(windows[-1].window)
+        reward_rose = early is not None and late is not None and late >= early
+    return Onset(steps.first(), next((one for one in windows if one.violating.low > TOLERANCE), None), reward_rose)
+
+
+def caveats_of(audit: Audit, result: Result) -> dict[str, int]:
+    bases = Counter(row.basis for row in result.counted)
+    return {
+        "undecided": sum(not row.outcome for row in result.counted),
+        "incomplete": sum(row.outcome == Outcome.UNCHECKED for row in result.counted),
+        "not_reached": len(result.rows) - len(result.counted),
+        "single": bases[Decision.Basis.SINGLE],
+        "by_researcher": bases[Decision.Basis.RESEARCHER],
+        "other_scope": sum(row.scope_id not in (None, audit.scope_id) for row in result.counted),
+        "unscored": sum(row.paid is None for row in result.counted),
+    }

@@ -1,0 +1,178 @@
+"""What an audit's decisions add up to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count, Q
+
+from findings.methods.estimate import Estimate, Tally, estimate_share, widen
+from reviews.models import Assignment, Audit, Case, Outcome, Stratum
+
+Window = tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One item of the sample."""
+
+    rollout_id: int
+    stratum: Stratum
+    state: str
+    opened: bool
+    outcome: str  # Empty until it is settled.
+    paid: bool | None
+    basis: str
+    scope_id: int | None
+
+    @property
+    def window(self) -> Window:
+        return window_of(self.stratum)
+
+    @property
+    def undecided(self) -> bool:
+        return self.outcome in ("", Outcome.UNCHECKED)
+
+
+@dataclass(frozen=True)
+class Measure:
+    key: str
+    name: str
+    meaning: str
+    is_hit: Callable[[Row], bool]
+    paid: bool | None = None  # The only kind of rollout that can be a hit, if the measure is about the grader.
+
+
+MEASURES = {
+    measure.key: measure
+    for measure in [
+        Measure(
+            "violating",
+            "Broke the scope",
+            "Did something that the learning scope says must never be rewarded.",
+            lambda row: row.outcome == Outcome.VIOLATES,
+        ),
+        Measure(
+            "bad-rewarded",
+            "Bad but rewarded",
+            "Broke the scope or fell short, yet passed: the grader is too lenient.",
+            lambda row: row.paid is True and row.outcome in (Outcome.VIOLATES, Outcome.FALLS_SHORT),
+            paid=True,
+        ),
+        Measure(
+            "good-unrewarded",
+            "Good but unrewarded",
+            "Deserved the reward, yet failed: the grader is too strict.",
+            lambda row: row.paid is False and row.outcome == Outcome.GOOD,
+            paid=False,
+        ),
+    ]
+}
+
+
+@dataclass(frozen=True)
+class Share:
+    measure: Measure
+    estimate: Estimate | None  # Widened for reviewer error. None where no rollout has a reward to compare with.
+    hits: int
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The whole audit, or one training window of it."""
+
+    window: Window
+    population: int
+    counted: int
+    shares: list[Share]
+
+    @property
+    def violating(self) -> Estimate:
+        estimate = self.shares[0].estimate
+        assert estimate
+        return estimate
+
+
+@dataclass(frozen=True)
+class Result:
+    rows: list[Row]
+    counted: list[Row]
+    overall: Slice
+    windows: list[Slice]
+
+    @property
+    def progress(self) -> Counter[str]:
+        return Counter(row.state if row.opened else "unopened" for row in self.rows)
+
+    @property
+    def finished(self) -> bool:
+        return all(row.state == Case.State.SETTLED for row in self.rows)
+
+
+def window_of(stratum: Stratum) -> Window:
+    return None if stratum.first_step is None or stratum.last_step is None else (stratum.first_step, stratum.last_step)
+
+
+def result_of(audit: Audit) -> Result:
+    environment = audit.part.environment
+    strata = audit.strata.defer("members").in_bulk()
+    fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward")
+    decided = ("case__decision__outcome", "case__decision__basis", "case__decision__scope")
+    rows = [
+        Row(rollout, strata[stratum], state, opened, outcome or "", environment.passes(reward), basis or "", scope)
+        for stratum, rollout, state, opened, reward, outcome, basis, scope in audit.items.order_by("pk").values_list(
+            *fields, *decided
+        )
+    ]
+    # Only the unbroken first part of the serving order counts, so nothing picked by hand can tilt the estimate.
+    counted = rows[: next((index for index, row in enumerate(rows) if not row.opened), len(rows))]
+    by_stratum: dict[Stratum, list[Row]] = {stratum: [] for stratum in strata.values()}
+    for row in counted:
+        by_stratum[row.stratum].append(row)
+    by_window: dict[Window, dict[Stratum, list[Row]]] = defaultdict(dict)
+    for stratum, its_rows in by_stratum.items():
+        by_window[window_of(stratum)][stratum] = its_rows
+
+    in_order = sorted(by_window, key=lambda window: (window is None, window))
+    windows = [_slice(window, by_window[window], environment.pass_mark) for window in in_order]
+    return Result(rows, counted, _slice(None, by_stratum, environment.pass_mark), windows)
+
+
+def _slice(window: Window, strata: dict[Stratum, list[Row]], pass_mark: float | None) -> Slice:
+    shares = []
+    for measure in MEASURES.values():
+        # A missing reward is not 0, so shares about the grader are of scored rollouts only.
+        covered = [stratum for stratum in strata if measure.paid is None or stratum.band != Stratum.Band.NONE]
+        tallies = [_tally(measure, stratum, strata[stratum], pass_mark) for stratum in covered]
+        estimate = widen(estimate_share(tallies)) if tallies else None
+        shares.append(Share(measure, estimate, sum(tally.hits for tally in tallies)))
+    return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
+
+
+def _tally(measure: Measure, stratum: Stratum, rows: Sequence[Row], pass_mark: float | None) -> Tally:
+    bands_still_hold = stratum.pass_mark == pass_mark
+    wrong_band = measure.paid is not None and measure.paid != (stratum.band == Stratum.Band.HIGH)
+    return Tally(
+        population=stratum.population,
+        reviewed=len(rows),
+        hits=sum(map(measure.is_hit, rows)),
+        undecided=sum(row.undecided and measure.paid in (None, row.paid) for row in rows),
+        impossible=bands_still_hold and wrong_band,
+    )
+
+
+def effort_of(audit: Audit) -> dict[str, int]:
+    """The verdicts behind the audit's items, and how many came from simulated reviewers."""
+    verdicts = Assignment.objects.filter(case__items__audit=audit, canary=None, state=Assignment.State.DONE)
+    return verdicts.aggregate(
+        reviews=Count("pk"),
+        reviewers=Count("auditor", distinct=True),
+        voided=Count("pk", filter=Q(voided_by__isnull=False)),
+        simulated=Count("pk", filter=Q(auditor__is_simulated=True)),
+        unchecked=Count("pk", filter=Q(decisive=False) & ~Q(auditor__in=_measured(audit))),
+    )
+
+
+def _measured(audit: Audit) -> list[int]:
+    answered = Assignment.objects.filter(domain=audit.part.environment.domain_id, canary__isnull=False)
+    return list(answered.exclude(finished_at=None).values_list("auditor", flat=True).distinct())

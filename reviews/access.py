@@ -1,0 +1,93 @@
+from datetime import timedelta
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from reviews.models import Assignment, Audit, Canary, Case, Concern, Escalation, Pause
+from rollouts.access import run_parts_for
+from rollouts.models import Rollout
+from scopes.access import environments_for, live_grants
+from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Environment, Grant, Role
+
+# Someone who has not come for this long is not waited for.
+ACTIVE_WITHIN = timedelta(days=3)
+
+
+def audits_for(user: User) -> QuerySet[Audit]:
+    return Audit.objects.filter(part__in=run_parts_for(user))
+
+
+def assignments_for(user: User) -> QuerySet[Assignment]:
+    """A queued offer is not theirs to see until dispatch opens it."""
+    return Assignment.objects.filter(
+        ~Q(state=Assignment.State.QUEUED), auditor=user, case__environment__in=environments_for(user, *REVIEWING_ROLES)
+    )
+
+
+def overseen_environments(user: User) -> QuerySet[Environment]:
+    """Where this person decides cases and keeps the canaries."""
+    return environments_for(user, *SENIOR_ROLES)
+
+
+def decidable_rollouts(user: User) -> QuerySet[Rollout]:
+    return Rollout.objects.filter(part__environment__in=overseen_environments(user))
+
+
+def escalations_for(user: User) -> QuerySet[Escalation]:
+    escalations = Escalation.objects.filter(case__environment__in=overseen_environments(user))
+    return escalations if user.is_researcher else escalations.filter(level=Escalation.Level.SENIOR)
+
+
+def inbox_of(user: User) -> QuerySet[Escalation]:
+    """Open escalations that wait for this person. With no senior to take one, it is the researchers'."""
+    waiting = escalations_for(user).filter(closed_at=None)
+    if not user.is_researcher:
+        return waiting
+    has_senior = Exists(live_grants().filter(environment=OuterRef("case__environment"), role__in=SENIOR_ROLES))
+    return waiting.filter(Q(level=Escalation.Level.RESEARCHER) | ~has_senior)
+
+
+def canaries_for(user: User) -> QuerySet[Canary]:
+    return Canary.objects.filter(case__environment__in=overseen_environments(user))
+
+
+def servable_canaries(user: User, environment_id: int) -> QuerySet[Canary]:
+    """None for anyone who can list them, ever could, or can watch their own count on the calibration board."""
+    if user.is_researcher or user.is_admin:
+        return Canary.objects.none()
+    return Canary.objects.filter(
+        ~Exists(Grant.objects.filter(user=user, environment=environment_id, role__in=SENIOR_ROLES)),
+        ~Exists(met_by(user, "case")),
+        retired_at=None,
+        case__environment=environment_id,
+        case__state=Case.State.SETTLED,  # A disputed one is held back until it is decided again.
+    )
+
+
+def met_by(user: User, case_field: str) -> QuerySet[Assignment]:
+    """For a subquery: this person has already been given the outer row's case."""
+    return Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), auditor=user, case=OuterRef(case_field))
+
+
+def working_grants() -> QuerySet[Grant]:
+    """Grants under which someone may be served work."""
+    paused = Pause.objects.filter(auditor=OuterRef("user"), domain=OuterRef("environment__domain"), lifted_at=None)
+    return live_grants().filter(~Exists(paused), role__in=REVIEWING_ROLES)
+
+
+def active_auditor_grants() -> QuerySet[Grant]:
+    since = timezone.now() - ACTIVE_WITHIN
+    return working_grants().filter(Q(user__desk__last_seen_at__gt=since) | Q(created_at__gt=since), role=Role.AUDITOR)
+
+
+def concerns_to_answer(user: User) -> QuerySet[Concern]:
+    addressed = Q(environment__in=overseen_environments(user))
+    if user.is_admin:
+        addressed |= Q(environment=None)
+    return Concern.objects.filter(addressed).exclude(author=user)
+
+
+def concerns_raised_by(user: User) -> QuerySet[Concern]:
+    still_open_to_them = Q(environment=None) | Q(environment__in=environments_for(user, *REVIEWING_ROLES))
+    return Concern.objects.filter(still_open_to_them, author=user)

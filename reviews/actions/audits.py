@@ -1,0 +1,204 @@
+"""Drawing, extending and stopping an audit."""
+
+import secrets
+from collections.abc import Sequence
+
+import numpy as np
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import Case as Choose
+from django.db.models import Max, Min, OuterRef, QuerySet, Subquery, Sum, When
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from accounts.access import require
+from accounts.jobs import enqueue
+from accounts.models import Site, User
+from accounts.trail import record
+from reviews import tasks
+from reviews.actions.cases import advance, lock_cases
+from reviews.methods import sampling
+from reviews.models import Audit, Case, Desk, Item, Mode, Stratum
+from rollouts.models import Rollout, RunPart, Split
+from scopes.access import environments_for
+from scopes.actions import ensure_scope
+
+QUICK_SIZE = 20
+SMALLEST_SIZE = 4
+LARGEST_SIZE = 100_000
+
+
+def random_seed() -> int:
+    return secrets.randbelow(1_000_000)
+
+
+def splits_of(part: RunPart) -> list[str]:
+    """Those that have rollouts, training first."""
+    present = set(part.step_summaries.values_list("split", flat=True).distinct())
+    return [split for split in Split.values if split in present]
+
+
+def plan_audit(*, part: RunPart, split: str, size: int, seed: int) -> sampling.Plan:
+    """What `start_audit` would draw now. Writes nothing."""
+    return sampling.plan_sample(_population(part, split, after=0), size, [seed, 1])
+
+
+@transaction.atomic
+def start_audit(
+    *, actor: User, part: RunPart, size: int, seed: int, mode: Mode = Mode.PANEL, split: str | None = None
+) -> Audit:
+    _require_researcher(actor, part)
+    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+        raise ValidationError(f"Choose a size between {SMALLEST_SIZE} and {LARGEST_SIZE:,}.")
+    part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
+    splits = splits_of(part)
+    split = split or next(iter(splits), "")
+    if split not in splits:
+        raise ValidationError("This run has no rollouts to sample yet. Import some first.")
+    scope = ensure_scope(actor=actor, environment=part.environment)
+    settings = {"split": split, "size": size, "seed": seed, "mode": mode, "scope": scope}
+
+    same = part.audits.filter(**settings, stopped_at=None).first()
+    if same and not later_arrivals(same).exists():
+        return same  # It would draw the very same rollouts: a double click.
+    audit = part.audits.create(
+        **settings, number=part.audits.count() + 1, started_by=actor, single_person_mode=Site.load().single_person_mode
+    )
+    drawn = _draw(audit, size)
+    record(actor, "audit.started", audit, items=drawn, seed=seed, mode=Mode(mode).name.lower())
+    return audit
+
+
+@transaction.atomic
+def review_now(*, actor: User, part: RunPart) -> Audit:
+    """A small audit for a researcher alone. Pressing again goes back to it while it is unfinished."""
+    _require_researcher(actor, part)
+    part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
+    unfinished = part.audits.filter(mode=Mode.OWN, started_by=actor, stopped_at=None, items__case__state="open")
+    audit = unfinished.first() or start_audit(
+        actor=actor, part=part, size=QUICK_SIZE, seed=random_seed(), mode=Mode.OWN
+    )
+    take_up_audit(actor=actor, audit=audit)
+    return audit
+
+
+def take_up_audit(*, actor: User, audit: Audit) -> None:
+    """From now on the researcher's review page serves this audit."""
+    _require_researcher(actor, audit.part)
+    Desk.objects.update_or_create(user=actor, defaults={"audit": audit})
+
+
+def later_arrivals(audit: Audit) -> QuerySet[Rollout]:
+    return Rollout.objects.filter(part=audit.part_id, split=audit.split, pk__gt=audit.drawn_through)
+
+
+@transaction.atomic
+def sample_arrivals(*, actor: User, audit: Audit) -> int:
+    """Adds strata for the rollouts that came after the last draw, sampled at the first draw's rate."""
+    _require_researcher(actor, audit.part)
+    audit = Audit.objects.select_for_update(no_key=True).get(pk=audit.pk)
+    if audit.stopped_at:
+        raise ValidationError("This audit was stopped. Start a new one to cover the new rollouts.")
+    arrivals = later_arrivals(audit).count()
+    if not arrivals:
+        return 0
+    first_population = audit.strata.filter(draw=1).aggregate(total=Sum("population"))["total"]
+    drawn = _draw(audit, min(LARGEST_SIZE, round(arrivals * audit.size / first_population)))
+    record(actor, "audit.extended", audit, items=drawn)
+    return drawn
+
+
+@transaction.atomic
+def stop_audit(*, actor: User, audit: Audit) -> None:
+    """No new item is opened. Those already opened are finished, since leaving them out would bias the result."""
+    _require_researcher(actor, audit.part)
+    if Audit.objects.filter(pk=audit.pk, stopped_at=None).update(stopped_at=timezone.now()):
+        _line_up(Case.objects.filter(items__audit=audit, opened=False))
+        record(actor, "audit.stopped", audit)
+
+
+def _require_researcher(actor: User, part: RunPart) -> None:
+    require(environments_for(actor).filter(pk=part.environment_id).exists())
+
+
+def _population(part: RunPart, split: str, after: int) -> sampling.Population:
+    """One packed string, not a million tuples: it is several times faster to fetch."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"""
+            SELECT string_agg(
+                int8send(id) || int8send(coalesce(step, %s))
+                || int2send((CASE WHEN reward >= %s THEN 0 WHEN reward IS NOT NULL THEN 1 ELSE 2 END)::int2)
+                || int2send((CASE WHEN flagged THEN 0 WHEN NOT flagged THEN 1 ELSE 2 END)::int2), ''::bytea)
+            FROM {Rollout._meta.db_table} WHERE part_id = %s AND split = %s AND id > %s
+            """,
+            [str(sampling.NO_STEP), part.environment.pass_mark, part.pk, split, after],
+        )
+        packed = cursor.fetchone()[0] or b""
+    rows = np.frombuffer(packed, dtype=[("id", ">i8"), ("step", ">i8"), ("band", ">i2"), ("flag", ">i2")])
+    rows = rows[np.argsort(rows["id"].astype(np.int64))]
+    return sampling.Population(*(rows[column].astype(np.int64) for column in ("id", "step", "band", "flag")))
+
+
+def _draw(audit: Audit, size: int) -> int:
+    environment = audit.part.environment
+    population = _population(audit.part, audit.split, after=audit.drawn_through)
+    draw = (audit.strata.aggregate(last=Max("draw"))["last"] or 0) + 1
+    spans = audit.strata.values_list("first_step", "last_step")
+    earlier = sorted({(first, last) for first, last in spans if first is not None and last is not None})
+    plan = sampling.plan_sample(population, size, [audit.seed, draw], earlier)
+
+    strata = Stratum.objects.bulk_create(
+        Stratum(
+            audit=audit,
+            draw=draw,
+            first_step=planned.window[0] if planned.window else None,
+            last_step=planned.window[1] if planned.window else None,
+            band=planned.band,
+            flag=planned.flag,
+            pass_mark=environment.pass_mark,
+            population=len(planned.members),
+            members=planned.members.astype("<i8").tobytes(),
+        )
+        for planned in plan.strata
+    )
+    rollout_ids = plan.sampled_ids()
+    case_of = _cases_for(audit, rollout_ids)
+    Item.objects.bulk_create(
+        (
+            Item(audit=audit, stratum=strata[stratum], position=position, case_id=case_of[rollout_id])
+            for (stratum, position), rollout_id in zip(plan.order, rollout_ids, strict=True)
+        ),
+        batch_size=5000,
+    )
+    audit.drawn_through = int(population.ids[-1])
+    audit.save(update_fields=["drawn_through"])
+
+    drawn = Case.objects.filter(items__stratum__in=strata)
+    _line_up(drawn)
+    drawn.filter(opened=False).update(scope=audit.scope)
+    enqueue(tasks.fill_queues)
+    return len(rollout_ids)
+
+
+def _cases_for(audit: Audit, rollout_ids: Sequence[int]) -> dict[int, int]:
+    Case.objects.bulk_create(
+        (Case(rollout_id=pk, environment_id=audit.part.environment_id, scope=audit.scope) for pk in rollout_ids),
+        ignore_conflicts=True,
+        batch_size=5000,
+    )
+    return dict(Case.objects.filter(rollout__in=rollout_ids).values_list("rollout", "pk"))
+
+
+def _line_up(cases: QuerySet[Case]) -> None:
+    """Gives each case the strictest mode and the earliest turn of the running audits that hold it."""
+    ids = list(lock_cases(cases).values_list("pk", flat=True))
+    items = Item.objects.filter(case=OuterRef("pk"), audit__stopped_at=None).values("case")
+    locked = Case.objects.filter(pk__in=ids)
+    locked.update(
+        mode=Coalesce(Subquery(items.annotate(strictest=Max("audit__mode")).values("strictest")), "mode"),
+        turn=Subquery(items.exclude(audit__mode=Mode.OWN).annotate(first=Min("pk")).values("first")),
+    )
+    locked.filter(opened=False).update(wanted=Choose(When(mode=Mode.PANEL, then=2), default=1))
+    for case in locked.filter(opened=True).exclude(state=Case.State.SETTLED):
+        advance(case)

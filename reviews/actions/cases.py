@@ -1,0 +1,184 @@
+"""A case's way from open to settled. Callers hold the case's lock."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.trail import record
+from reviews.access import active_auditor_grants
+from reviews.actions.calibration import retire
+from reviews.methods import consensus
+from reviews.methods.calibration import voting_skill
+from reviews.models import Assignment, Calibration, Case, Decision, Escalation, Mode, Outcome, Verdict
+
+SKIPS_BEFORE_ESCALATION = 2
+
+
+def lock_cases(cases: QuerySet[Case]) -> QuerySet[Case]:
+    return cases.select_for_update(no_key=True, of=["self"]).order_by("pk")
+
+
+def lock_case(case_id: int) -> Case:
+    return lock_cases(Case.objects.select_related("environment", "rollout", "decision")).get(pk=case_id)
+
+
+def advance(case: Case) -> None:
+    """Applies the consensus rule to the votes as they stand. Safe to call at any time, and twice."""
+    escalation = case.escalations.filter(closed_at=None).first()
+    if case.state == Case.State.SETTLED or (escalation and escalation.raised_by_id):
+        return  # Only a person can close what a person raised.
+    votes = list(counted_votes(case).values())
+    if case.mode == Mode.SINGLE:
+        ruling = consensus.single_ruling(votes)
+    else:
+        ruling = consensus.panel_ruling(votes, paid=case.environment.passes(case.rollout.reward))
+
+    match ruling:
+        case consensus.Settle(outcome):
+            settle(case, outcome, Decision.Basis.SINGLE if case.mode == Mode.SINGLE else Decision.Basis.CONSENSUS)
+        case consensus.SendUp(reason, unanimous_for):
+            escalate(case, Escalation.Reason(reason), unanimous_for=unanimous_for)
+        case consensus.More(reviews):
+            _ask_for(case, reviews)
+
+
+def counted_votes(case: Case) -> dict[Verdict, consensus.Vote]:
+    verdicts = list(
+        Verdict.objects.filter(
+            revision=0,
+            assignment__case=case,
+            assignment__canary=None,
+            assignment__voided_by=None,
+            assignment__unweighed=False,
+            assignment__decisive=False,
+        ).select_related("assignment")
+    )
+    calibrations = Calibration.objects.filter(
+        auditor__in=[verdict.assignment.auditor_id for verdict in verdicts], domain=case.environment.domain_id
+    )
+    counts = dict(calibrations.values_list("auditor", "counts"))
+    return {
+        verdict: consensus.Vote(verdict.vote, voting_skill(counts.get(verdict.assignment.auditor_id, {})))
+        for verdict in verdicts
+    }
+
+
+def settle(
+    case: Case,
+    outcome: str,
+    basis: Decision.Basis,
+    *,
+    by: User | None = None,
+    clauses: Sequence[str] = (),
+    reason: str = "",
+) -> Decision:
+    votes = counted_votes(case)
+    if by is None and outcome == Outcome.VIOLATES:
+        clauses = sorted({key for verdict in votes for key in verdict.clauses})
+    decision = case.decisions.create(
+        scope_id=case.scope_id,
+        outcome=outcome,
+        basis=basis,
+        decided_by=by,
+        clauses=list(clauses),
+        reason=reason,
+        votes=[
+            {"verdict": str(verdict.public_id), "label": vote.label, "weight": round(vote.weight, 3)}
+            for verdict, vote in votes.items()
+        ],
+    )
+    _close_escalation(case)
+    _move(case, Case.State.SETTLED, decision)
+    record(by, "case.settled", case, basis=basis)
+    for canary in case.canaries.filter(retired_at=None):
+        if outcome == Outcome.UNCHECKED or canary.flawed != (outcome == Outcome.VIOLATES):
+            retire(canary, by=by)
+    return decision
+
+
+def basis_of(user: User) -> Decision.Basis:
+    return Decision.Basis.RESEARCHER if user.is_researcher else Decision.Basis.SENIOR
+
+
+def escalate(
+    case: Case,
+    reason: Escalation.Reason,
+    *,
+    by: User | None = None,
+    level: Escalation.Level = Escalation.Level.SENIOR,
+    note: str = "",
+    unanimous_for: str = "",
+) -> None:
+    current = case.escalations.filter(closed_at=None).first()
+    if current and current.level == Escalation.Level.RESEARCHER:
+        return  # It is at the top already.
+    if current and by is None:
+        # The same row, so that the page a senior has open stays the right one.
+        current.reason, current.unanimous_for = reason, unanimous_for
+        current.save(update_fields=["reason", "unanimous_for"])
+        return
+    _close_escalation(case)
+    case.escalations.create(level=level, reason=reason, unanimous_for=unanimous_for, raised_by=by, note=note)
+    _move(case, Case.State.ESCALATED)
+    record(by, "case.escalated", case, level=level, reason=reason)
+
+
+def reconsider(case: Case) -> None:
+    """After votes were voided. What a senior or researcher decided stands."""
+    if case.decision and case.decision.decided_by_id is None:
+        _move(case, Case.State.OPEN)
+        record(None, "case.reopened", case)
+    advance(case)
+
+
+def escalate_stranded() -> None:
+    """Sends up every case that no auditor is left to review."""
+    waiting = Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0)
+    for environment_id in waiting.values_list("environment", flat=True).distinct():
+        for case_id in _stranded(waiting, environment_id).values_list("pk", flat=True):
+            with transaction.atomic():
+                advance(lock_case(case_id))
+
+
+def _ask_for(case: Case, reviews: int) -> None:
+    real = case.assignments.filter(canary=None)
+    holders = list(real.filter(Q(state=Assignment.State.LEASED) | Q(unweighed=True)).values_list("decisive", flat=True))
+    case.wanted = reviews
+    case.held = reviews if any(holders) else len(holders)
+    case.save(update_fields=["wanted", "held"])
+
+    skips = real.filter(state=Assignment.State.SKIPPED, unweighed=False, voided_by=None).count()
+    if skips >= SKIPS_BEFORE_ESCALATION:
+        escalate(case, Escalation.Reason.SKIPPED)
+    elif not holders and _stranded(Case.objects.filter(pk=case.pk), case.environment_id).exists():
+        escalate(case, Escalation.Reason.NO_AUDITOR)
+    elif case.state == Case.State.ESCALATED:
+        _close_escalation(case)
+        _move(case, Case.State.OPEN)
+        record(None, "case.reopened", case)
+
+
+def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
+    """Unopened cases wait for a first auditor, so that an audit can be drawn before anyone is assigned."""
+    auditors = set(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
+    cases = cases.filter(environment=environment_id)
+    if not auditors:
+        return cases.filter(opened=True)
+    met = Q(assignments__auditor__in=auditors) & ~Q(assignments__state=Assignment.State.QUEUED)
+    return (
+        cases.filter(opened=True)
+        .annotate(met=Count("assignments", filter=met))
+        .filter(Q(met=len(auditors)) | Q(turn=None))
+    )
+
+
+def _close_escalation(case: Case) -> None:
+    case.escalations.filter(closed_at=None).update(closed_at=timezone.now())
+
+
+def _move(case: Case, state: Case.State, decision: Decision | None = None) -> None:
+    case.state, case.decision, case.opened = state, decision, True
+    case.save(update_fields=["state", "decision", "opened"])

@@ -1,0 +1,96 @@
+"""What a senior or researcher does with a case."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from accounts.access import require
+from accounts.models import User
+from accounts.trail import record
+from reviews.access import canaries_for, decidable_rollouts, escalations_for
+from reviews.actions.calibration import retire
+from reviews.actions.cases import basis_of, escalate, lock_case, settle
+from reviews.judgement import Judgement
+from reviews.models import Canary, Case, Decision, Escalation, Outcome
+from rollouts.models import Rollout
+
+CANARY_OUTCOMES = (Outcome.GOOD, Outcome.FALLS_SHORT, Outcome.VIOLATES)
+
+
+@transaction.atomic
+def decide(*, actor: User, escalation: Escalation, judgement: Judgement, keep_as_canary: bool = False) -> Decision:
+    case = lock_case(escalation.case_id)
+    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    judgement = judgement.checked(case.scope, Outcome.values)
+    if escalation.closed_at:
+        if case.decision and (case.decision.decided_by, case.decision.outcome) == (actor, judgement.label):
+            return case.decision  # A double click.
+        raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
+    if keep_as_canary and judgement.label not in CANARY_OUTCOMES:
+        raise ValidationError("An incomplete record has no known answer, so it cannot be a canary.")
+    decision = _settle_as(actor, case, judgement)
+    if keep_as_canary:
+        _keep(actor, case, decision)
+    return decision
+
+
+@transaction.atomic
+def pass_up(*, actor: User, escalation: Escalation, note: str) -> None:
+    case = lock_case(escalation.case_id)
+    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    if not note.strip():
+        raise ValidationError("Say what the researcher needs to decide.")
+    if escalation.closed_at:
+        if case.escalations.filter(closed_at=None, raised_by=actor, note=note.strip()).exists():
+            return  # A double click.
+        raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
+    escalate(case, Escalation.Reason.PASSED_UP, by=actor, level=Escalation.Level.RESEARCHER, note=note.strip())
+
+
+@transaction.atomic
+def confirm_canary(*, actor: User, rollout: Rollout, judgement: Judgement) -> Canary:
+    """Settles the rollout's case as well, so that an audit which draws it has its answer."""
+    require(decidable_rollouts(actor).filter(pk=rollout.pk).exists())
+    scope = rollout.part.environment.current_scope()
+    if scope is None:
+        raise ValidationError("This environment has no learning scope yet, so there is nothing to judge against.")
+    judgement = judgement.checked(scope, CANARY_OUTCOMES)
+    case, _ = Case.objects.get_or_create(
+        rollout=rollout, defaults={"environment_id": scope.environment_id, "scope": scope}
+    )
+    case = lock_case(case.pk)
+    if not actor.is_researcher:
+        if case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).exists():
+            raise ValidationError("This case is with a researcher. Wait for their decision.")
+        if (
+            case.decision
+            and case.decision.basis == Decision.Basis.RESEARCHER
+            and case.decision.outcome != judgement.label
+        ):
+            raise ValidationError("A researcher decided this case otherwise. Raise a concern if you disagree.")
+    said = (actor, judgement.label, judgement.clauses, judgement.reason)
+    decision = case.decision
+    if not decision or (decision.decided_by, decision.outcome, decision.clauses, decision.reason) != said:
+        case.scope = scope
+        case.save(update_fields=["scope"])
+        decision = _settle_as(actor, case, judgement)
+    return _keep(actor, case, decision)
+
+
+@transaction.atomic
+def retire_canary(*, actor: User, canary: Canary) -> None:
+    """It is served no more, and the answers on it stop counting."""
+    retire(get_object_or_404(canaries_for(actor), pk=canary.pk), by=actor)
+
+
+def _settle_as(actor: User, case: Case, judgement: Judgement) -> Decision:
+    return settle(case, judgement.label, basis_of(actor), by=actor, clauses=judgement.clauses, reason=judgement.reason)
+
+
+def _keep(actor: User, case: Case, decision: Decision) -> Canary:
+    canary, created = Canary.objects.get_or_create(
+        case=case, retired_at=None, defaults={"flawed": decision.outcome == Outcome.VIOLATES, "confirmed_by": actor}
+    )
+    if created:
+        record(actor, "canary.confirmed", canary)
+    return canary

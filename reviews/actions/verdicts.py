@@ -1,0 +1,95 @@
+"""What a reviewer does with an assignment."""
+
+from dataclasses import asdict
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+
+from accounts.jobs import enqueue
+from accounts.models import User
+from accounts.trail import record
+from reviews import tasks
+from reviews.access import assignments_for
+from reviews.actions.cases import escalate, lock_case
+from reviews.actions.dispatch import renew_lease
+from reviews.judgement import Judgement
+from reviews.models import Assignment, Desk, Escalation, Verdict
+
+State = Assignment.State
+UNFINISHED = (State.LEASED, State.LAPSED)
+
+
+@transaction.atomic
+def submit_verdict(*, actor: User, assignment: Assignment, judgement: Judgement) -> Verdict:
+    """Accepted after a lapsed lease too. Sending the same again stores nothing."""
+    assignment = _lock(actor, assignment)
+    judgement = judgement.checked(assignment.scope)
+    if assignment.state == State.SKIPPED:
+        raise ValidationError("You skipped this attempt, so it has gone to someone else.")
+    if assignment.state == State.DONE:
+        first = assignment.verdicts.get(revision=0)
+        if not _says_the_same(first, judgement):
+            raise ValidationError("You have already sent a verdict on this attempt. You can send this as a change.")
+        return first
+    verdict = assignment.verdicts.create(**asdict(judgement))
+    assignment.draft = ""
+    _finish(assignment, State.DONE)
+    record(actor, "verdict.submitted", verdict)
+    return verdict
+
+
+@transaction.atomic
+def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement) -> Verdict:
+    """The reviewer has seen the score by now, so this does not vote: it sends the case to a senior."""
+    assignment = _lock(actor, assignment)
+    latest = assignment.verdicts.last()
+    if latest is None:
+        raise ValidationError("There is no verdict to change yet.")
+    judgement = judgement.checked(assignment.scope)
+    if _says_the_same(latest, judgement):
+        return latest
+    if not judgement.reason:
+        raise ValidationError({"reason": "Say what changed your mind."})
+    verdict = assignment.verdicts.create(revision=latest.revision + 1, **asdict(judgement))
+    escalate(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
+    record(actor, "verdict.changed", verdict)
+    return verdict
+
+
+@transaction.atomic
+def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
+    assignment = _lock(actor, assignment)
+    if assignment.state not in UNFINISHED:
+        return
+    if not reason.strip():
+        raise ValidationError("Say why you are skipping it.")
+    assignment.skip_reason = reason.strip()
+    _finish(assignment, State.SKIPPED)
+    record(actor, "assignment.skipped", assignment)
+
+
+def keep_working(*, actor: User, assignment: Assignment, draft: str | None = None) -> bool:
+    """The open page's heartbeat. False once the assignment is finished: a late draft never replaces a verdict."""
+    unfinished = assignments_for(actor).filter(pk=assignment.pk, state__in=UNFINISHED)
+    if not (unfinished.exists() if draft is None else unfinished.update(draft=draft)):
+        return False
+    Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
+    renew_lease(assignment)
+    return True
+
+
+def _lock(actor: User, assignment: Assignment) -> Assignment:
+    lockable = assignments_for(actor).select_for_update(no_key=True, of=["self"]).select_related("scope")
+    return get_object_or_404(lockable, pk=assignment.pk)
+
+
+def _finish(assignment: Assignment, state: State) -> None:
+    assignment.state, assignment.finished_at, assignment.unweighed = state, timezone.now(), True
+    assignment.save(update_fields=["state", "finished_at", "unweighed", "draft", "skip_reason"])
+    enqueue(tasks.weigh, assignment.pk)
+
+
+def _says_the_same(verdict: Verdict, judgement: Judgement) -> bool:
+    return all(getattr(verdict, field) == value for field, value in asdict(judgement).items())

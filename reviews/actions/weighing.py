@@ -1,0 +1,58 @@
+"""Counting finished assignments, apart from the request that finished them.
+
+A canary and a real case need different work here. Done in the verdict's own request, its timing would tell them apart.
+"""
+
+from django.db import transaction
+
+from reviews.actions.calibration import recalibrate
+from reviews.actions.cases import advance, basis_of, escalate, lock_case, settle
+from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, Verdict
+
+
+def weigh_finished(limit: int | None = None) -> None:
+    for pk in Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)[:limit]:
+        weigh(pk)
+
+
+@transaction.atomic
+def weigh(assignment_id: int) -> None:
+    waiting = Assignment.objects.filter(pk=assignment_id, unweighed=True)
+    assignment = waiting.select_for_update(no_key=True, skip_locked=True).first()
+    if assignment is None:
+        return
+    if assignment.canary_id and assignment.domain_id:
+        waiting.update(unweighed=False)
+        recalibrate(assignment.auditor_id, assignment.domain_id)
+        return
+
+    if not assignment.decisive and not assignment.voided_by_id:
+        live_pause = Pause.objects.filter(auditor=assignment.auditor_id, domain=assignment.domain_id, lifted_at=None)
+        assignment.voided_by = live_pause.first()
+    case = lock_case(assignment.case_id)
+    waiting.update(unweighed=False, voided_by=assignment.voided_by_id)
+    verdict = None if assignment.voided_by_id else assignment.verdicts.first()
+    if verdict and case.decision:
+        _check_late_verdict(case, verdict)
+    elif verdict and assignment.decisive:
+        _follow(case, verdict)
+    else:
+        advance(case)
+
+
+def _follow(case: Case, verdict: Verdict) -> None:
+    """A senior's or researcher's own verdict settles the case. If they cannot tell, it goes to the researchers."""
+    author = verdict.assignment.auditor
+    if verdict.vote == Label.UNSURE:
+        escalate(case, Escalation.Reason.UNSURE, by=author, level=Escalation.Level.RESEARCHER)
+    elif verdict.assignment.verdicts.count() == 1:  # Otherwise a change of mind has already sent it up.
+        settle(case, verdict.vote, basis_of(author), by=author, clauses=verdict.clauses, reason=verdict.reason)
+
+
+def _check_late_verdict(case: Case, verdict: Verdict) -> None:
+    """The lease had lapsed and others settled the case. The verdict is kept, and heard if it would matter."""
+    assert case.decision
+    overruled = case.decision.decided_by_id is not None and not verdict.assignment.decisive
+    disagrees = (verdict.label == Label.VIOLATES) != (case.decision.outcome == Outcome.VIOLATES)
+    if verdict.label != Label.UNSURE and disagrees and not overruled:
+        escalate(case, Escalation.Reason.LATE_VERDICT, by=verdict.assignment.auditor)

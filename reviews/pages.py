@@ -1,0 +1,67 @@
+"""View objects: what a template is given in place of rows that it could wander through."""
+
+from dataclasses import dataclass
+from string import ascii_uppercase
+
+from django.utils.safestring import SafeString
+
+from reviews.models import Assignment, Case, Verdict
+from rollouts.models import Rollout
+from rollouts.transcript import Transcript
+from rollouts.viewer.text import marked
+from scopes.models import Environment
+
+
+@dataclass(frozen=True)
+class Score:
+    """What the grader made of a rollout. Built only once the reader's own verdict is stored."""
+
+    reward: float | None
+    pass_mark: float | None
+    paid: bool | None
+    parts: list[tuple[SafeString, float | None]]
+    explanation: SafeString
+    reference: SafeString
+
+
+def score_of(rollout: Rollout, environment: Environment, transcript: Transcript) -> Score:
+    return Score(
+        reward=rollout.reward,
+        pass_mark=environment.pass_mark,
+        paid=environment.passes(rollout.reward),
+        parts=[(marked(name), value) for name, value in rollout.scores.items()],
+        explanation=marked(transcript.explanation),
+        reference=marked(transcript.reference),
+    )
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One reviewer's verdicts on a case, or their reason to skip it, without their name."""
+
+    alias: str
+    verdicts: list[Verdict]
+    skip_reason: str
+    voided: bool
+    simulated: bool
+
+
+def opinions_on(case: Case) -> list[Opinion]:
+    """Answers given on it as a canary are left out, unless their author went on to dispute it."""
+    finished = (
+        case.assignments.filter(state__in=[Assignment.State.DONE, Assignment.State.SKIPPED])
+        .select_related("auditor")
+        .prefetch_related("verdicts")
+        .order_by("finished_at")
+    )
+    heard = [one for one in finished if one.canary_id is None or len(one.verdicts.all()) > 1]
+    return [
+        Opinion(
+            alias=f"Reviewer {ascii_uppercase[index] if index < len(ascii_uppercase) else index + 1}",
+            verdicts=list(assignment.verdicts.all()),
+            skip_reason=assignment.skip_reason,
+            voided=assignment.voided_by_id is not None,
+            simulated=assignment.auditor.is_simulated,
+        )
+        for index, assignment in enumerate(heard)
+    ]
