@@ -135,7 +135,11 @@ CELERY_BROKER_URL = environment.redis_url()
 CELERY_TASK_IGNORE_RESULT = True
 # A request never waits for a dead broker: the sweep finds whatever was not sent.
 CELERY_TASK_PUBLISH_RETRY = False
-CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {"max_retries": 0, "socket_connect_timeout": 1, "socket_timeout": 5}
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
+    "max_retries": 0,
+    "socket_connect_timeout": 1,
+    "socket_timeout": 5,
+}
 # Jobs carry ids, so each database has its own queues: the demo can share a Redis with the real site.
 CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = f"{DATABASES['default']['NAME']}:"
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
