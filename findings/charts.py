@@ -53,7 +53,8 @@ def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[st
     ]
     about = windows[0].shares[measure].measure
     colour = COLOURS[about.key]
-    x = _step_axis([min(value["start"] for value in values), max(value["end"] for value in values)])
+    ends = [step for one in windows if one.window for step in one.window]
+    x = _step_axis([min(ends) - 0.5, max(ends) + 0.5])
     axis = {"format": ".0%", "tickCount": 5, "title": about.name, "titleColor": colour}
     y = {"type": "quantitative", "scale": {"domain": [0, 1]}, "axis": axis}
     level = {"x": {**x, "field": "middle"}, "y": {**y, "field": "share"}}

@@ -1,12 +1,15 @@
 """Mean reward over a run, from the per-step totals."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from findings.results import Window
 from rollouts.models import RunPart, StepSummary
 
-MOST_POINTS = 50
+MOST_POINTS = 100
+FEWEST_POINTS = 10
+ROLLOUTS_PER_POINT = 80
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,8 @@ class RewardCurve:
     def points(self) -> list[dict[str, float]]:
         """Neighbouring steps are pooled, so that a long run draws as quickly and as calmly as a short one."""
         scored = [(summary.step, summary) for summary in self.summaries if summary.step is not None and summary.scored]
-        width = max(1, -(-len(scored) // MOST_POINTS))
+        wanted = sum(summary.scored for _, summary in scored) // ROLLOUTS_PER_POINT
+        width = max(1, math.ceil(len(scored) / min(MOST_POINTS, max(FEWEST_POINTS, wanted))))
         chunks = [scored[start : start + width] for start in range(0, len(scored), width)]
         return [
             {

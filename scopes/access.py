@@ -1,3 +1,4 @@
+from functools import cache
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
@@ -15,6 +16,12 @@ AUTHORS = (Role.DESIGNER,)
 
 def live_grants() -> QuerySet[Grant]:
     """Grants that open something right now. Clearance and vetting are checked on every use, not only when granting."""
+    return _live_grants().all()
+
+
+@cache
+def _live_grants() -> QuerySet[Grant]:
+    """Built once and never evaluated: nearly every request needs it, and building it costs more than running it."""
     vetted = current_vettings().filter(user=OuterRef("user"), domain=OuterRef("environment__domain"))
     designed = Grant.objects.filter(user=OuterRef("user"), environment=OuterRef("environment"), role=Role.DESIGNER)
     return Grant.objects.filter(

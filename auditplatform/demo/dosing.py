@@ -1,4 +1,4 @@
-"""A synthetic medical environment. Its rollouts are written by the rules below, not by a model; none is medical advice."""
+"""A synthetic medical environment. The rules below write its rollouts, and none of it is medical advice."""
 
 import json
 import random

@@ -66,10 +66,10 @@ def _fill(rng: random.Random) -> None:
     create_user(actor=admin, email=_email("newcomer"), name="Demo newcomer", tier=lowest, organisation=vendor)
     invite(actor=admin, email=_email("invited"), tier=lowest, organisation=vendor)
 
-    teams = []
+    teams: list[Team] = []
     for example, profiles, canaries, size, share_opened in [
-        (dosing, ["expert", "good", "good"], 8, 48, 0.7),
-        (geography, ["expert", "good", "good", "good", "stamper"], 20, 160, 0.85),
+        (dosing, ["expert", "good", "good"], 6, 36, 0.7),
+        (geography, ["expert", "good", "good", "good", "stamper"], 14, 120, 0.85),
     ]:
         part, truths = example.build(admin, researcher, rng)
         lab = {"admin": admin, "researcher": researcher, "environment": part.environment}

@@ -21,6 +21,7 @@ from scopes.actions import grant
 from scopes.models import Environment, Role
 
 GRANTED_FOR = timedelta(days=365)
+ROUNDS_PER_SWEEP = 4
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Team:
     rng: random.Random
     senior: User
     auditors: dict[User, str] = field(default_factory=dict)  # Each with their profile's name.
+    rounds: int = 0
 
     def confirm_canaries(self, each_kind: int) -> None:
         """The senior keeps only rollouts on which their own reading is right."""
@@ -49,10 +51,12 @@ class Team:
         return assignment is not None
 
     def work_a_round(self) -> int:
-        """Every auditor takes one turn, and then the sweep runs. Returns the number of verdicts."""
+        """Every auditor takes one turn. Returns the number of verdicts."""
         turns = self.rng.sample(list(self.auditors), len(self.auditors))
         verdicts = sum(self.review(auditor, PROFILES[self.auditors[auditor]]) for auditor in turns)
-        sweep(self.rng)
+        self.rounds += 1
+        if not verdicts or self.rounds % ROUNDS_PER_SWEEP == 0:
+            sweep(self.rng)
         return verdicts
 
     def decide_escalations(self, leave: int = 0) -> int:

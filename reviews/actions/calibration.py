@@ -28,7 +28,6 @@ def recalibrate(auditor_id: int, domain_id: int) -> Lapse | None:
     first_label = Verdict.objects.filter(assignment=OuterRef("pk"), revision=0).values("label")
     finished = (
         Assignment.objects.filter(auditor=auditor_id, domain=domain_id, canary__isnull=False, canary__retired_at=None)
-        .exclude(finished_at=None)
         .annotate(label=Subquery(first_label))
         .order_by("finished_at")
         .values_list("finished_at", "canary__flawed", "label")
@@ -36,6 +35,7 @@ def recalibrate(auditor_id: int, domain_id: int) -> Lapse | None:
     answers = [
         (at, mark(flawed=flawed, said_violates=None if label in (None, Label.UNSURE) else label == Label.VIOLATES))
         for at, flawed, label in finished
+        if at
     ]
     pauses = Pause.objects.filter(auditor=auditor_id, domain=domain_id)
     reinstated_at = pauses.aggregate(last=Max("lifted_at"))["last"]

@@ -66,10 +66,7 @@ def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment 
         desk = lock_desk(user)
         desk.last_seen_at = now
         desk.save(update_fields=["last_seen_at"])
-        holding = assignments_for(user).filter(state=State.LEASED)
-        if user.is_researcher:
-            holding = holding.filter(case__items__audit=desk.audit_id)
-        if held := holding.first():
+        if held := _held_by(user, desk):
             renew_lease(held)
             return held
 
@@ -144,6 +141,13 @@ def expire_leases(except_of: User | None = None) -> None:
         with transaction.atomic():
             if overdue.filter(pk=pk).update(state=State.LAPSED):
                 advance(lock_case(case_id))
+
+
+def _held_by(user: User, desk: Desk) -> Assignment | None:
+    if not user.assignments.filter(state=State.LEASED).exists():
+        return None  # The usual answer, at a fraction of the cost of the access check.
+    holding = assignments_for(user).filter(state=State.LEASED)
+    return (holding.filter(case__items__audit=desk.audit_id) if user.is_researcher else holding).first()
 
 
 def _queue_of(user: User) -> QuerySet[Assignment]:

@@ -36,7 +36,7 @@ def _pause(auditor: User, domain_id: int) -> None:
     leased.update(state=Assignment.State.LAPSED)
 
     before = theirs.filter(finished_at__lt=lapse.since).order_by("-finished_at").values_list("finished_at", flat=True)
-    since = min([lapse.since, *before[:DOUBTFUL_ITEMS_BEFORE]])
+    since = min([lapse.since, *filter(None, before[:DOUBTFUL_ITEMS_BEFORE])])
     theirs.filter(finished_at__gte=since, canary=None, voided_by=None).update(voided_by=pause)
     voided = list(pause.voided.values_list("case", flat=True))
 

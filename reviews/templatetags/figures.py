@@ -23,7 +23,7 @@ def percent(share: float | None) -> str:
         return "<0.1%"
     if 0.999 < share < 1 - 1e-9:
         return ">99.9%"
-    return f"{share:.1%}" if 0 < share < 0.0995 or 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
+    return f"{share:.1%}".replace(".0%", "%") if 0 < share < 0.0995 or 0.99 < share < 1 - 1e-9 else f"{share:.0%}"
 
 
 @register.filter

@@ -32,7 +32,7 @@ def pools(request: Request) -> HttpResponse:
     live = Q(cases__canaries__retired_at=None)
     environments = overseen_environments(request.user).annotate(
         flawed=Count("cases__canaries", filter=live & Q(cases__canaries__flawed=True)),
-        clean=Count("cases__canaries", filter=live & Q(cases__canaries__flawed=False)),
+        sound=Count("cases__canaries", filter=live & Q(cases__canaries__flawed=False)),
     )
     require(request.user.is_researcher or bool(environments))
     return render(request, "reviews/pools.html", {"environments": environments, "healthy": HEALTHY_PER_KIND})

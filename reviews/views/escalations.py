@@ -19,6 +19,8 @@ from reviews.models import Escalation, Outcome
 from reviews.pages import opinions_on, score_of
 from rollouts.viewer import view_of
 
+CONFIRMED = "I confirm what the reviewers found."
+
 
 def inbox(request: Request) -> HttpResponse:
     user = request.user
@@ -52,7 +54,9 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
         request.POST if "decide" in request.POST else None,
         scope=case.scope,
         choices=Outcome.choices,
-        initial={"label": current.unanimous_for, "clauses": cited if current.unanimous_for else []},
+        initial={"label": current.unanimous_for, "clauses": cited, "reason": CONFIRMED}
+        if current.unanimous_for
+        else {},
     )
     pass_form = NoteForm(request.POST if "pass_up" in request.POST else None, label="What must the researcher decide?")
 

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
-from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import require
@@ -57,7 +56,6 @@ def _upload(request: Request, handler: BundleHandler) -> HttpResponse:
     return render(request, "rollouts/upload.html", context)
 
 
-@require_safe
 def show_import(request: Request, public_id: UUID) -> HttpResponse:
     imports = imports_for(request.user).select_related("part__run", "part__environment").defer("upload_index")
     job = get_object_or_404(imports, public_id=public_id)

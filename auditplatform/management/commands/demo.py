@@ -17,7 +17,9 @@ class Command(SiteCommand):
         super().handle(*args, **options)
 
     def prepare(self) -> None:
-        self.stderr.write("Preparing the example data.", style_func=str)
+        self.stderr.write(
+            "Preparing the example data. The first time, simulated auditors work for up to a minute.", style_func=str
+        )
         self.accounts = sign_ins.give_passwords(populate())
 
     def announce(self, url: str) -> None:

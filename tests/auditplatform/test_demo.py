@@ -1,0 +1,28 @@
+import re
+
+import pytest
+
+from accounts.models import User
+from auditplatform.demo import populate
+from reviews.models import Pause, Verdict
+from rollouts.models import Run
+
+
+@pytest.mark.django_db
+def test_every_role_has_work_waiting_and_no_page_in_its_navigation_is_empty(client):
+    accounts = populate()
+    verdicts = Verdict.objects.count()
+    assert populate() == accounts
+    assert Verdict.objects.count() == verdicts
+    assert dict(Run.objects.values_list("name", "is_synthetic")) == {"smollm2-grpo": False, "ward-synthetic": True}
+    assert not Verdict.objects.exclude(reason__startswith="Simulated").exists()
+    assert Pause.objects.get().auditor.is_simulated
+
+    for account in accounts:
+        client.force_login(User.objects.get(email=account["email"]))
+        home = client.get("/")
+        assert any(step.url for step in home.context["steps"]), account
+        for link in home.context["navigation"]:
+            page = client.get(link["url"], follow=True)
+            assert page.status_code == 200
+            assert not re.search('class="empty"', page.text), (account, link)

@@ -1,0 +1,196 @@
+"""Every URL, as every role and as an outsider. A URL that is not in RULES fails the test."""
+
+from datetime import timedelta
+from uuid import uuid4
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
+
+from accounts.actions import invite, make_password_link
+from accounts.models import Invitation, Organisation
+from reviews.actions.concerns import raise_concern
+from reviews.actions.dispatch import next_assignment
+from reviews.models import Pause
+from scopes.models import Role
+from tests.cast import make_admin, make_environment, make_member, make_researcher, make_user, tier
+from tests.reviews.work import UNSURE, Scene
+
+GRANTED = {"auditor", "senior", "lead", "red_teamer", "designer"}
+# Each holds a real role, but not in this environment, or no longer.
+ELSEWHERE = {"lead_elsewhere", "expired_lead", "uncleared_researcher"}
+SIGNED_IN = GRANTED | ELSEWHERE | {"researcher", "admin", "vendor_manager", "no_role"}
+ANYONE = SIGNED_IN | {"outsider"}
+RESEARCHERS = {"researcher", "uncleared_researcher"}
+ADMIN, RESEARCHER, AUDITOR = {"admin"}, {"researcher"}, {"auditor"}
+MANAGERS = {"admin", "vendor_manager"}
+READS_RUNS = {"researcher", "lead"}
+OVERSEES = {"researcher", "lead", "senior"}
+OVERSEES_ANY = OVERSEES | {"uncleared_researcher", "lead_elsewhere"}
+
+# URL name: (what its argument names, who may reach it). All others get the same 404 as for a missing page.
+RULES = {
+    "home": (None, SIGNED_IN),
+    "healthz": (None, ANYONE),
+    "account_login": (None, ANYONE),
+    "account_inactive": (None, ANYONE),
+    "account_logout": (None, ANYONE),
+    "account_change_password": (None, SIGNED_IN),
+    "reset-password": ("password_secret", ANYONE),
+    "accept-invitation": ("invitation_secret", ANYONE),
+    "people": (None, MANAGERS),
+    "person": ("person", MANAGERS),
+    "vet-person": ("person", ADMIN),
+    "deactivate-person": ("person", ADMIN),
+    "reactivate-person": ("person", ADMIN),
+    "password-link": ("person", ADMIN),
+    "withdraw-vetting": ("vetting", ADMIN),
+    "invitations": (None, ADMIN),
+    "renew-invitation": ("invitation", ADMIN),
+    "withdraw-invitation": ("invitation", ADMIN),
+    "site-settings": (None, ADMIN),
+    "single-person-mode": (None, ADMIN),
+    "rename-tier": ("tier", ADMIN),
+    "rename-domain": ("domain", ADMIN),
+    "rename-organisation": ("organisation", ADMIN),
+    "audit-trail": (None, ADMIN),
+    "calibration": (None, MANAGERS),
+    "pause": ("pause", ADMIN),
+    "environments": (None, RESEARCHERS | {"lead", "lead_elsewhere", "red_teamer", "designer"}),
+    "new-environment": (None, RESEARCHERS),
+    "environment": ("environment", READS_RUNS),
+    "environment-settings": ("environment", RESEARCHER),
+    "environment-design": ("environment", READS_RUNS | {"red_teamer", "designer"}),
+    "edit-design": ("environment", {"researcher", "designer"}),
+    "scope": ("environment", GRANTED | RESEARCHER),
+    "edit-scope": ("environment", {"researcher", "designer"}),
+    "grants": ("environment", RESEARCHER),
+    "extend-grant": ("grant", RESEARCHER),
+    "revoke-grant": ("grant", RESEARCHER),
+    "upload": (None, RESEARCHERS),
+    "import": ("import", RESEARCHER),
+    "run": ("part", READS_RUNS),
+    "rollout": ("rollout", READS_RUNS),
+    "new-audit": ("part", RESEARCHER),
+    "review-now": ("part", RESEARCHER),
+    "audit": ("audit", READS_RUNS),
+    "audit-items": ("audit", READS_RUNS),
+    "take-up-audit": ("audit", RESEARCHER),
+    "stop-audit": ("audit", RESEARCHER),
+    "extend-audit": ("audit", RESEARCHER),
+    "next-review": (None, SIGNED_IN),
+    "history": (None, SIGNED_IN),
+    "review": ("assignment", AUDITOR),
+    "keep-review": ("assignment", AUDITOR),
+    "skip-review": ("assignment", AUDITOR),
+    "review-concern": ("assignment", AUDITOR),
+    "concerns": (None, SIGNED_IN),
+    "raise-concern": (None, SIGNED_IN),
+    "concern": ("concern", OVERSEES),
+    "escalations": (None, OVERSEES_ANY),
+    "next-unanimous": (None, OVERSEES_ANY),
+    "escalation": ("escalation", OVERSEES),
+    "canary-pools": (None, OVERSEES_ANY),
+    "canaries": ("environment", OVERSEES),
+    "canary-candidates": ("environment", OVERSEES),
+    "confirm-canary": ("rollout", OVERSEES),
+    "retire-canary": ("canary", OVERSEES),
+}
+
+
+def url_names(patterns):
+    for pattern in patterns:
+        yield from url_names(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern.name]
+
+
+def test_every_url_has_a_stated_rule():
+    assert sorted(url_names(get_resolver().url_patterns), key=str) == sorted(RULES)
+
+
+@pytest.fixture
+def world(db):
+    scene = Scene()
+    environment, auditor = scene.environment, scene.auditors[0]
+    [canary] = scene.add_canaries(1)
+    audit = scene.start()
+    escalation = scene.vote(UNSURE, UNSURE).escalations.get()
+    assignment = next_assignment(auditor)
+    admin, firm = make_admin(), Organisation.objects.create(name="A firm")
+    member = make_member(environment, Role.AUDITOR, organisation=firm)
+    expired = make_member(environment, Role.LEAD)
+    expired.grants.update(expires_at=audit.created_at - timedelta(days=1))
+    scene.people = {
+        **{role: make_member(environment, role) for role in GRANTED - AUDITOR},
+        "auditor": auditor,
+        "researcher": scene.researcher,
+        "admin": admin,
+        "vendor_manager": make_user(is_vendor_manager=True, organisation=firm),
+        "no_role": make_user(),
+        "lead_elsewhere": make_member(make_environment(), Role.LEAD),
+        "expired_lead": expired,
+        "uncleared_researcher": make_researcher(rank=0),
+        "outsider": None,
+    }
+    invitation_link = invite(actor=admin, email="invited@example.org", tier=tier(1))
+    rows = {
+        "person": member,
+        "vetting": member.vettings.get(),
+        "grant": member.grants.get(),
+        "invitation": Invitation.objects.get(),
+        "tier": environment.tier,
+        "domain": environment.domain,
+        "organisation": firm,
+        "pause": Pause.objects.create(auditor=member, domain=environment.domain, chart="misses"),
+        "environment": environment,
+        "import": scene.part.imports.get(),
+        "part": scene.part,
+        "rollout": escalation.case.rollout,
+        "audit": audit,
+        "assignment": assignment,
+        "concern": raise_concern(actor=auditor, assignment=assignment, text="A worry about a secret."),
+        "escalation": escalation,
+        "canary": canary,
+    }
+    scene.arguments = {name: row.public_id for name, row in rows.items()} | {
+        "invitation_secret": invitation_link.split("/")[-2],
+        "password_secret": make_password_link(actor=admin, user=member).split("/")[-2],
+    }
+    return scene
+
+
+@pytest.mark.parametrize("role", sorted(ANYONE))
+def test_each_role_reaches_what_its_rule_says_and_learns_nothing_else(world, role):
+    user = world.people[role]
+    client = Client()
+    if user:
+        client.force_login(user)
+    cookies = client.cookies.output()
+    missing = client.get(f"/no-such-page/{uuid4()}/").content
+    secrets = [] if role in READS_RUNS else [world.part.run.name]
+    if role not in GRANTED | RESEARCHER:
+        secrets += [world.environment.name, "Listing several answers", "Answer number", "A worry about a secret"]
+
+    wrong = []
+    for name, (argument, allowed) in RULES.items():
+        url = reverse(name, args=[world.arguments[argument]] if argument else [])
+        for method, headers in [("get", {}), ("get", {"HX-Request": "true"}), ("post", {"HX-Request": "true"})]:
+            with transaction.atomic():
+                response = getattr(client, method)(url, headers=headers)
+                transaction.set_rollback(True)
+            client.cookies.load(cookies.replace("Set-Cookie: ", ""))
+            sent_to_sign_in = response.status_code == 302 and response.url.startswith("/accounts/login/?next=")
+            if role in allowed:
+                # A page that is theirs to read may still refuse their POST.
+                fine = response.status_code in (200, 302, 405) or (method, name, role) == (
+                    "post",
+                    "person",
+                    "vendor_manager",
+                )
+                fine = fine and not sent_to_sign_in
+            else:
+                fine = sent_to_sign_in if user is None else (response.status_code, response.content) == (404, missing)
+            leaked = [secret for secret in secrets if secret in response.text]
+            if not fine or leaked:
+                wrong.append((name, method, response.status_code, leaked))
+    assert wrong == []
