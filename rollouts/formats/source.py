@@ -1,6 +1,5 @@
 """A file, a folder or an archive as one flat set of files, whatever it was called."""
 
-import codecs
 import os
 import posixpath
 import re
@@ -10,18 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from rollouts.formats import limits, zips
+from rollouts.formats import charsets, limits, zips
 from rollouts.formats.record import Unreadable
 from rollouts.formats.report import Report, storable
 
 CLUTTER = {".git", "__MACOSX", ".DS_Store", "Thumbs.db"}
-# UTF-32 first: its mark starts like that of UTF-16.
-MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 
 
 class File:
@@ -40,12 +32,18 @@ class File:
 
     def text(self) -> IO[str]:
         """With any line ending as a line feed. Bytes that are not UTF-8 arrive as surrogate escapes."""
-        encoding = next((name for mark, name in MARKS if self.magic.startswith(mark)), "")
-        if not encoding and re.match(rb"([^\0]\0){2}", self.magic):
-            encoding = "utf-16-le"
-        elif not encoding and re.match(rb"(\0[^\0]){2}", self.magic):
-            encoding = "utf-16-be"
+        encoding = charsets.wide(self.magic)
         return self.location.open(encoding=encoding or "utf-8-sig", errors="replace" if encoding else "surrogateescape")
+
+    @cached_property
+    def encoding(self) -> str:
+        return charsets.wide(self.magic) or charsets.narrow(self.location)
+
+    def clean_text(self, newline: str | None = "") -> IO[str]:
+        """Real text with no byte-order mark, for CSV. It costs a pass over the file, so detect with `text`."""
+        if self.encoding == "cp1252":
+            self.source.report.warn(charsets.WINDOWS_1252)
+        return self.location.open(encoding=self.encoding, errors="replace", newline=newline)
 
     def claim(self, relative: str) -> "File | None":
         """A file that belongs with this one, such as `../result.json`. Nothing outside the import can be named.
