@@ -21,7 +21,13 @@ IMPORT_LOCKS = 7301  # The first half of an advisory lock's key; the import's id
 
 
 def add_rollouts(
-    *, actor: User | None, environment: Environment, run_name: str, records: Iterable[Record], synthetic: bool = False
+    *,
+    actor: User | None,
+    environment: Environment,
+    run_name: str,
+    records: Iterable[Record],
+    synthetic: bool = False,
+    by_environment: bool = False,
 ) -> Import:
     """Store records that are already in hand. Each needs an id."""
     report = Report()
@@ -33,26 +39,52 @@ def add_rollouts(
             report.count(record)
             yield record
 
-    job = start_import(actor=actor, environment=environment, run_name=run_name, synthetic=synthetic)
+    job = start_import(
+        actor=actor, environment=environment, run_name=run_name, synthetic=synthetic, by_environment=by_environment
+    )
     with claim(job):
         return run_import(job, counted(), report)
 
 
 def import_path(
-    *, actor: User | None, environment: Environment, run_name: str, path: Path, synthetic: bool = False
+    *,
+    actor: User | None,
+    environment: Environment,
+    run_name: str,
+    path: Path,
+    synthetic: bool = False,
+    by_environment: bool = False,
 ) -> Import:
     """Read a file, folder or archive. What cannot be read is in the result's `problems`."""
     report = Report()
     name = path.resolve().name
-    job = start_import(actor=actor, environment=environment, run_name=run_name, name=name, synthetic=synthetic)
+    job = start_import(
+        actor=actor,
+        environment=environment,
+        run_name=run_name,
+        name=name,
+        synthetic=synthetic,
+        by_environment=by_environment,
+    )
     with claim(job):
         return run_import(job, read_path(path, report), report)
 
 
 @transaction.atomic
 def start_import(
-    *, actor: User | None, environment: Environment, run_name: str, name: str = "", synthetic: bool = False
+    *,
+    actor: User | None,
+    environment: Environment,
+    run_name: str,
+    name: str = "",
+    synthetic: bool = False,
+    by_environment: bool = False,
+    created_environment: bool = False,
 ) -> Import:
+    """With `by_environment`, `environment` takes only the rows that name none.
+
+    `created_environment` says that it was made for this import, and so may go when the import leaves it empty.
+    """
     if not run_name.strip() or len(run_name) > 200 or storable(run_name) != run_name:
         raise ValidationError("Give the run a name of 1 to 200 characters.")
     require(actor is None or environments_for(actor).filter(pk=environment.pk).exists())
@@ -61,7 +93,8 @@ def start_import(
         Run.objects.filter(pk=run.pk).update(is_synthetic=True)
     part, _ = RunPart.objects.get_or_create(run=run, environment=environment)
     part.environment = environment  # So that the caller's object sees the new range of rewards.
-    job = Import.objects.create(part=part, started_by=actor, name=storable(name)[:200])
+    job = Import.objects.create(part=part, started_by=actor, name=storable(name)[:200], by_environment=by_environment)
+    job.parts.create(part=part, created_environment=created_environment)
     trail.record(actor, "import.started", job, run_part=str(part.public_id))
     return job
 

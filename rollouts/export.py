@@ -11,7 +11,7 @@ def native_lines(rollouts: QuerySet[Rollout]) -> Iterator[bytes]:
     """In import order. An advantage that came from the group is left out, since importing works it out again."""
     rows = rollouts.order_by("id").values_list(
         *("source_id", "part__environment__slug", "split", "step", "group", "reward", "scores", "tokens"),
-        *("advantage", "advantage_from_file", "stored__body"),
+        *("file_advantage", "stored__body"),
         named=True,
     )
     for row in rows.iterator(chunk_size=200):
@@ -25,7 +25,7 @@ def native_lines(rollouts: QuerySet[Rollout]) -> Iterator[bytes]:
                 reward=row.reward,
                 scores=row.scores,
                 tokens=row.tokens,
-                advantage=row.advantage if row.advantage_from_file else None,
+                advantage=row.file_advantage,
                 transcript=unpack(bytes(row.stored__body)),
             )
         )

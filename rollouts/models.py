@@ -48,6 +48,9 @@ class Import(PublicModel):
     started_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     name = models.CharField(max_length=200, blank=True, help_text="Of the file or folder.")
+    by_environment = models.BooleanField(
+        default=False, help_text="Each row goes to the environment that it names, and only the others to `part`."
+    )
     upload = models.FileField(upload_to="imports", blank=True, help_text="Every uploaded file, end to end.")
     upload_index = models.JSONField(default=list, help_text="The path and size of each file in `upload`.")
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -73,6 +76,21 @@ class Import(PublicModel):
         return self.state in (self.State.DONE, self.State.FAILED)
 
 
+class ImportPart(models.Model):
+    """What one import brought to one run part. Only an import by environment has more than one."""
+
+    job = models.ForeignKey(Import, models.CASCADE, related_name="parts")
+    part = models.ForeignKey(RunPart, models.PROTECT, related_name="import_parts")
+    created_environment = models.BooleanField(default=False)
+    read = models.BigIntegerField(default=0)
+    added = models.BigIntegerField(default=0)
+    signs = models.JSONField(default=dict, help_text="How many of those added look cut short, failed, and so on.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["job", "part"], name="one_row_per_import_and_part")]
+
+
 class ImportedFile(models.Model):
     """A file whose path is part of its rollouts' ids, so that it is recognised under more or fewer folders."""
 
@@ -91,14 +109,18 @@ class Rollout(PublicModel):
     environment_version = models.ForeignKey(EnvironmentVersion, models.PROTECT, related_name="+", db_index=False)
     imported_by = models.ForeignKey(Import, models.PROTECT, related_name="rollouts")
     source_id = models.TextField()
+    source_environment = models.TextField(blank=True, help_text="As the file names it.")
     split = models.CharField(max_length=10, choices=Split, default=Split.TRAINING)
     step = models.BigIntegerField(null=True)
     group = models.TextField(blank=True)
     reward = models.FloatField(null=True)
     advantage = models.FloatField(null=True)
-    advantage_from_file = models.BooleanField(default=False, help_text="Otherwise it follows the group's rewards.")
+    # As imported. The two above follow the environment's choice of reward.
+    file_reward = models.FloatField(null=True)
+    file_advantage = models.FloatField(null=True)
     scores = models.JSONField(default=dict)
     tokens = models.BigIntegerField(null=True)
+    tokens_estimated = models.BooleanField(default=False)
     tool_calls = models.PositiveIntegerField(default=0)
     tools = ArrayField(models.TextField(), default=list)
     flagged = models.BooleanField(null=True, help_text="By a monitor. Null until one has looked.")
@@ -106,7 +128,11 @@ class Rollout(PublicModel):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["part", "split", "source_id"], name="one_rollout_per_id")]
-        indexes = [models.Index(fields=["part", "step"], name="rollout_by_step")]
+        indexes = [
+            models.Index(fields=["part", "step"], name="rollout_by_step"),
+            models.Index(fields=["part", "group", "step"], name="rollout_by_group"),
+            models.Index(fields=["part", "id"], name="rollout_by_arrival"),
+        ]
 
     def transcript(self) -> Transcript:
         return unpack(bytes(StoredTranscript.objects.values_list("body", flat=True).get(rollout=self)))
@@ -115,6 +141,17 @@ class Rollout(PublicModel):
 class StoredTranscript(models.Model):
     rollout = models.OneToOneField(Rollout, models.CASCADE, primary_key=True, related_name="stored")
     body = models.BinaryField()
+
+
+class PendingReward(models.Model):
+    """A choice of reward that waits for a worker. The environment takes it when its rollouts do, all at once."""
+
+    environment = models.ForeignKey(Environment, models.CASCADE, related_name="pending_rewards")
+    chosen_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    weights = models.JSONField()
+    lower_is_better = models.BooleanField()
+    pass_mark = models.FloatField(null=True)
+    touched_at = models.DateTimeField(default=timezone.now, help_text="When it was last sent to a worker.")
 
 
 class StepSummary(models.Model):

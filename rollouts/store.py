@@ -35,7 +35,10 @@ COLUMNS = {
     '"group"': "text",
     "reward": "float8",
     "advantage": "float8",
-    "advantage_from_file": "bool",
+    "file_reward": "float8",
+    "file_advantage": "float8",
+    "source_environment": "text",
+    "tokens_estimated": "bool",
     "scores": "jsonb",
     "tokens": "int8",
     "tool_calls": "int4",
@@ -99,12 +102,12 @@ class Writer:
                 """
                 UPDATE rollouts_rollout SET advantage = worked_out.advantage
                 FROM (
-                    SELECT id, advantage AS stored, advantage_from_file, count(*) OVER siblings AS size,
+                    SELECT id, advantage AS stored, file_advantage, count(*) OVER siblings AS size,
                         reward - avg(reward) OVER siblings AS advantage
                     FROM rollouts_rollout WHERE part_id = %s AND "group" <> '' AND reward IS NOT NULL
                     WINDOW siblings AS (PARTITION BY split, step, "group" COLLATE "C")
                 ) worked_out
-                WHERE rollouts_rollout.id = worked_out.id AND size > 1 AND NOT worked_out.advantage_from_file
+                WHERE rollouts_rollout.id = worked_out.id AND size > 1 AND worked_out.file_advantage IS NULL
                     AND (stored IS NULL OR abs(stored - worked_out.advantage) > 1e-9)
                 """,
                 [self.part.pk],
@@ -187,7 +190,8 @@ class Writer:
                         (
                             *(key, uuid.uuid4(), *origin),
                             *(record.id, record.split, record.step, record.group),
-                            *(record.reward, advantage, record.advantage is not None),
+                            *(record.reward, advantage, record.reward, record.advantage),
+                            *(storable(record.environment), record.tokens_estimated),
                             Jsonb(record.scores, dumps=msgspec.json.encode),
                             *(record.tokens, len(tools), sorted(map(storable, set(tools))), digest),
                         )

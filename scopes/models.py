@@ -9,7 +9,12 @@ class Environment(PublicModel):
     tier = models.ForeignKey(Tier, models.PROTECT, related_name="environments")
     domain = models.ForeignKey(Domain, models.PROTECT, null=True, blank=True, related_name="environments")
     chosen_pass_mark = models.FloatField(null=True, blank=True)
-    # Written from above, by each import.
+    # Written from above, together with the stored rewards that they describe.
+    reward_weights = models.JSONField(default=dict, editable=False, help_text="By score. Empty: the file's reward.")
+    lower_is_better = models.BooleanField(default=False, editable=False)
+    reward_revision = models.PositiveIntegerField(
+        default=0, editable=False, help_text="Goes up when stored rewards are rewritten or the direction changes."
+    )
     lowest_reward = models.FloatField(null=True, editable=False)
     highest_reward = models.FloatField(null=True, editable=False)
 
@@ -26,6 +31,8 @@ class Environment(PublicModel):
             return self.chosen_pass_mark
         if self.lowest_reward is None or self.highest_reward is None:
             return None
+        if self.lowest_reward == self.highest_reward and self.lower_is_better:
+            return min(self.highest_reward, 0.5)  # A run that only ever cost 1 must not count as all paid.
         if self.lowest_reward == self.highest_reward and self.highest_reward <= 0:
             # One value has no range, and a run that only ever scored 0 must not count as all paid.
             return 0.5
@@ -34,7 +41,9 @@ class Environment(PublicModel):
     def passes(self, reward: float | None) -> bool | None:
         """Whether the grader paid for it, or None without a reward."""
         mark = self.pass_mark
-        return None if reward is None or mark is None else reward >= mark
+        if reward is None or mark is None:
+            return None
+        return reward <= mark if self.lower_is_better else reward >= mark
 
     def current_version(self) -> "EnvironmentVersion":
         return self.versions.latest("number")

@@ -1,0 +1,5 @@
+from django.dispatch import Signal
+
+# Sent inside the transaction, before an import's rollouts in one run part are deleted, with `rollouts` (a queryset)
+# and `part`. A receiver lets go of what points at them, or raises ValidationError to refuse.
+removing_rollouts = Signal()
