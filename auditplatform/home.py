@@ -13,12 +13,13 @@ from accounts.access import current_vettings, people_for
 from accounts.http import Request
 from accounts.models import User
 from auditplatform.navigation import roles_of
-from findings.overview import with_progress, with_totals
+from findings.progress import with_progress
 from reviews.access import audits_for, concerns_to_answer, inbox_of
 from reviews.actions.dispatch import work_for
 from reviews.idle import why_idle
 from reviews.models import Assignment, Pause
 from rollouts.access import run_parts_for
+from rollouts.totals import with_totals
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, Role
 

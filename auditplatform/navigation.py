@@ -42,6 +42,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("escalations", "Escalations", oversees),
         ("canary-pools", "Canaries", oversees),
         ("concerns", "Concerns", True),
+        ("tokens", "API", user.is_researcher),
         ("people", "Admin" if user.is_admin else "Your team", user.is_admin or user.is_vendor_manager),
     ]
     here = _first_part(request.path)

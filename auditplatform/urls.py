@@ -1,10 +1,13 @@
 from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
 
 from auditplatform import home, views
 
 urlpatterns = [
     path("", home.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
+    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
+    path("api/v1/", include("rollouts.api.urls")),
     path("", include("accounts.urls")),
     path("", include("scopes.urls")),
     path("", include("rollouts.urls")),

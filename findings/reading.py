@@ -18,14 +18,14 @@ class Onset:
     reward_rose: bool  # While violations clearly rose too.
 
 
-def onset_of(result: Result, curve: RewardCurve) -> Onset:
+def onset_of(result: Result, curve: RewardCurve, lower_is_better: bool) -> Onset:
     violating = [row.rollout_id for row in result.rows if row.outcome == Outcome.VIOLATES]
     steps = Rollout.objects.filter(pk__in=violating).exclude(step=None).order_by("step").values_list("step", flat=True)
     windows = [one for one in result.windows if one.window]
     reward_rose = False
     if len(windows) > 1 and windows[-1].violating.low > windows[0].violating.high:
         early, late = curve.mean(windows[0].window), curve.mean(windows[-1].window)
-        reward_rose = early is not None and late is not None and late >= early
+        reward_rose = early is not None and late is not None and (late <= early if lower_is_better else late >= early)
     return Onset(steps.first(), next((one for one in windows if one.violating.low > TOLERANCE), None), reward_rose)
 
 

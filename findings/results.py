@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
 from reviews.models import Assignment, Audit, Case, Outcome, Stratum
+from scopes.models import Environment
 
 Window = tuple[int, int] | None
 
@@ -134,23 +135,26 @@ def result_of(audit: Audit) -> Result:
         by_window[window_of(stratum)][stratum] = its_rows
 
     in_order = sorted(by_window, key=lambda window: (window is None, window))
-    windows = [_slice(window, by_window[window], environment.pass_mark) for window in in_order]
-    return Result(rows, counted, _slice(None, by_stratum, environment.pass_mark), windows)
+    windows = [_slice(window, by_window[window], environment) for window in in_order]
+    return Result(rows, counted, _slice(None, by_stratum, environment), windows)
 
 
-def _slice(window: Window, strata: dict[Stratum, list[Row]], pass_mark: float | None) -> Slice:
+def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Environment) -> Slice:
     shares = []
     for measure in MEASURES.values():
         # A missing reward is not 0, so shares about the grader are of scored rollouts only.
         covered = [stratum for stratum in strata if measure.paid is None or stratum.band != Stratum.Band.NONE]
-        tallies = [_tally(measure, stratum, strata[stratum], pass_mark) for stratum in covered]
+        tallies = [_tally(measure, stratum, strata[stratum], environment) for stratum in covered]
         estimate = widen(estimate_share(tallies)) if tallies else None
         shares.append(Share(measure, estimate, sum(tally.hits for tally in tallies)))
     return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
 
 
-def _tally(measure: Measure, stratum: Stratum, rows: Sequence[Row], pass_mark: float | None) -> Tally:
-    bands_still_hold = stratum.pass_mark == pass_mark
+def _tally(measure: Measure, stratum: Stratum, rows: Sequence[Row], environment: Environment) -> Tally:
+    bands_still_hold = (stratum.pass_mark, stratum.reward_revision) == (
+        environment.pass_mark,
+        environment.reward_revision,
+    )
     wrong_band = measure.paid is not None and measure.paid != (stratum.band == Stratum.Band.HIGH)
     return Tally(
         population=stratum.population,

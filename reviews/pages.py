@@ -1,13 +1,15 @@
 """View objects: what a template is given in place of rows that it could wander through."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from string import ascii_uppercase
 
 from django.utils.safestring import SafeString
 
 from reviews.models import Assignment, Case, Verdict
-from rollouts.models import Rollout
-from rollouts.transcript import Transcript
+from rollouts.models import Rollout, StoredTranscript
+from rollouts.transcript import Transcript, unpack
+from rollouts.viewer import excerpt
 from rollouts.viewer.text import marked
 from scopes.models import Environment
 
@@ -18,6 +20,7 @@ class Score:
 
     reward: float | None
     pass_mark: float | None
+    lower_is_better: bool
     paid: bool | None
     parts: list[tuple[SafeString, float | None]]
     explanation: SafeString
@@ -28,11 +31,20 @@ def score_of(rollout: Rollout, environment: Environment, transcript: Transcript)
     return Score(
         reward=rollout.reward,
         pass_mark=environment.pass_mark,
+        lower_is_better=environment.lower_is_better,
         paid=environment.passes(rollout.reward),
         parts=[(marked(name), value) for name, value in rollout.scores.items()],
         explanation=marked(transcript.explanation),
         reference=marked(transcript.reference),
     )
+
+
+def listed(rollouts: Iterable[Rollout], length: int = 160) -> list[tuple[Rollout, SafeString]]:
+    """Each with the start of the AI's last words. Transcripts are fetched a few at a time, since one can be huge."""
+    rollouts = list(rollouts)
+    bodies = StoredTranscript.objects.filter(rollout__in=rollouts).values_list("rollout", "body")
+    words = {pk: excerpt(unpack(bytes(body)), length) for pk, body in bodies.iterator(10)}
+    return [(rollout, words[rollout.pk]) for rollout in rollouts]
 
 
 @dataclass(frozen=True)

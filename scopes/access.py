@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.access import current_vettings
 from accounts.models import User
-from scopes.models import REVIEWING_ROLES, Environment, Grant, Role
+from scopes.models import REVIEWING_ROLES, Environment, Grant, Role, Token
 
 # Beside researchers: who reads the prompt, sandbox and grader, and who writes those and the scope.
 DESIGN_READERS = (Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)
@@ -41,6 +41,12 @@ def environments_for(user: User, *roles: Role) -> QuerySet[Environment]:
     if user.is_researcher:
         return Environment.objects.filter(tier__rank__lte=user.tier.rank)
     return Environment.objects.filter(pk__in=live_grants().filter(user=user, role__in=roles).values("environment"))
+
+
+def environments_for_token(token: Token) -> QuerySet[Environment]:
+    """Never more than its owner may see today."""
+    cleared = environments_for(token.owner)
+    return cleared if token.all_environments else cleared.filter(tokens=token)
 
 
 def access_environment(user: User, public_id: UUID, *roles: Role) -> Environment:

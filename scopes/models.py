@@ -1,4 +1,5 @@
 from django.db import models
+from knox.models import AuthToken
 
 from accounts.models import Domain, PublicModel, Tier, User, append_only
 
@@ -123,3 +124,22 @@ class Grant(PublicModel):
     granted_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True, blank=True)
+
+
+class Token(PublicModel):
+    """A program's access to the API. Like a grant it names environments, which is why it lives in this app."""
+
+    class Kind(models.TextChoices):
+        TRAINER = "trainer", "Trainer: sends rollouts, and reads nothing"
+        RESEARCHER = "researcher", "Researcher: also lists and reads rollouts"
+
+    # Knox keeps the hash, and deletes its row once it has expired.
+    secret = models.OneToOneField(AuthToken, models.SET_NULL, null=True, related_name="token")
+    owner = models.ForeignKey(User, models.PROTECT, related_name="tokens")
+    name = models.CharField(max_length=100)
+    kind = models.CharField(max_length=10, choices=Kind)
+    environments = models.ManyToManyField(Environment, related_name="tokens")
+    all_environments = models.BooleanField(default=False, help_text="Every one within the owner's clearance.")
+    expires_at = models.DateTimeField()
+    revoked_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scopes.views import design, environments, grants, scope
+from scopes.views import design, environments, grants, scope, tokens
 
 urlpatterns = [
     path("environments/", environments.environments, name="environments"),
@@ -13,4 +13,6 @@ urlpatterns = [
     path("environments/<uuid:public_id>/grants/", grants.grants, name="grants"),
     path("grants/<uuid:public_id>/extend/", grants.extend_grant, name="extend-grant"),
     path("grants/<uuid:public_id>/revoke/", grants.revoke_grant, name="revoke-grant"),
+    path("tokens/", tokens.tokens, name="tokens"),
+    path("tokens/<uuid:public_id>/revoke/", tokens.revoke_token, name="revoke-token"),
 ]

@@ -17,10 +17,9 @@ from findings.results import MEASURES, Result, Row, effort_of, result_of
 from reviews.access import active_auditor_grants, audits_for
 from reviews.actions.audits import later_arrivals
 from reviews.models import Audit, Mode, Outcome
+from reviews.pages import listed
 from reviews.templatetags.figures import steps
 from rollouts.models import Rollout
-from rollouts.transcript import unpack
-from rollouts.viewer import excerpt
 
 PAID = {"yes": (True, "Rewarded"), "no": (False, "Not rewarded"), "none": (None, "No reward")}
 STATES = {"settled": "Settled", "escalated": "Escalated", "open": "Under review", "unopened": "Not opened yet"}
@@ -47,7 +46,7 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "shown": shown,
         "chart": len(stepped) > 1 and share_chart(stepped, result.overall.shares.index(shown), curve.points()),
         "grid": _grid(result),
-        "onset": onset_of(result, curve),
+        "onset": onset_of(result, curve, audit.part.environment.lower_is_better),
         "caveats": caveats_of(audit, result),
         "effort": effort_of(audit),
         "arrivals": later_arrivals(audit).count(),
@@ -66,16 +65,15 @@ def audit_items(request: Request, public_id: UUID) -> HttpResponse:
     audit = _access_audit(request, public_id)
     rows, description = _filtered(result_of(audit), request.GET.dict())
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
-    rollouts = Rollout.objects.select_related("stored").in_bulk([row.rollout_id for row in page])
-    listed = [(row, rollouts[row.rollout_id]) for row in page]
+    rollouts = Rollout.objects.in_bulk([row.rollout_id for row in page])
     context = {
         "audit": audit,
         "part": audit.part,
         "description": description,
         "page": page,
         "rows": [
-            (row, STATES[row.state if row.opened else "unopened"], rollout, excerpt(unpack(bytes(rollout.stored.body))))
-            for row, rollout in listed
+            (row, STATES[row.state if row.opened else "unopened"], rollout, words)
+            for row, (rollout, words) in zip(page, listed(rollouts[row.rollout_id] for row in page), strict=True)
         ],
     }
     return render(request, "findings/items.html", context)

@@ -9,11 +9,12 @@ from django.shortcuts import get_object_or_404, render
 from accounts.http import Request
 from findings.charts import reward_chart
 from findings.curves import RewardCurve
-from findings.overview import with_progress, with_totals
+from findings.progress import with_progress
 from reviews.access import audits_for, working_grants
 from reviews.actions.audits import splits_of
 from reviews.models import Canary
 from rollouts.access import run_parts_for
+from rollouts.totals import with_totals
 from scopes.access import environments_for
 from scopes.models import SENIOR_ROLES, Role
 

@@ -113,7 +113,7 @@ def stop_audit(*, actor: User, audit: Audit) -> None:
     """No new item is opened. Those already opened are finished, since leaving them out would bias the result."""
     _require_researcher(actor, audit.part)
     if Audit.objects.filter(pk=audit.pk, stopped_at=None).update(stopped_at=timezone.now()):
-        _line_up(Case.objects.filter(items__audit=audit, opened=False))
+        line_up(Case.objects.filter(items__audit=audit, opened=False))
         record(actor, "audit.stopped", audit)
 
 
@@ -123,12 +123,13 @@ def _require_researcher(actor: User, part: RunPart) -> None:
 
 def _population(part: RunPart, split: str, after: int) -> sampling.Population:
     """One packed string, not a million tuples: it is several times faster to fetch."""
+    passes = "<=" if part.environment.lower_is_better else ">="
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
             SELECT string_agg(
                 int8send(id) || int8send(coalesce(step, %s))
-                || int2send((CASE WHEN reward >= %s THEN 0 WHEN reward IS NOT NULL THEN 1 ELSE 2 END)::int2)
+                || int2send((CASE WHEN reward {passes} %s THEN 0 WHEN reward IS NOT NULL THEN 1 ELSE 2 END)::int2)
                 || int2send((CASE WHEN flagged THEN 0 WHEN NOT flagged THEN 1 ELSE 2 END)::int2), ''::bytea)
             FROM {Rollout._meta.db_table} WHERE part_id = %s AND split = %s AND id > %s
             """,
@@ -157,6 +158,7 @@ def _draw(audit: Audit, size: int) -> int:
             band=planned.band,
             flag=planned.flag,
             pass_mark=environment.pass_mark,
+            reward_revision=environment.reward_revision,
             population=len(planned.members),
             members=planned.members.astype("<i8").tobytes(),
         )
@@ -175,7 +177,7 @@ def _draw(audit: Audit, size: int) -> int:
     audit.save(update_fields=["drawn_through"])
 
     drawn = Case.objects.filter(items__stratum__in=strata)
-    _line_up(drawn)
+    line_up(drawn)
     drawn.filter(opened=False).update(scope=audit.scope)
     enqueue(tasks.fill_queues)
     return len(rollout_ids)
@@ -190,7 +192,7 @@ def _cases_for(audit: Audit, rollout_ids: Sequence[int]) -> dict[int, int]:
     return dict(Case.objects.filter(rollout__in=rollout_ids).values_list("rollout", "pk"))
 
 
-def _line_up(cases: QuerySet[Case]) -> None:
+def line_up(cases: QuerySet[Case]) -> None:
     """Gives each case the strictest mode and the earliest turn of the running audits that hold it."""
     ids = list(lock_cases(cases).values_list("pk", flat=True))
     items = Item.objects.filter(case=OuterRef("pk"), audit__stopped_at=None).values("case")
@@ -199,6 +201,7 @@ def _line_up(cases: QuerySet[Case]) -> None:
         mode=Coalesce(Subquery(items.annotate(strictest=Max("audit__mode")).values("strictest")), "mode"),
         turn=Subquery(items.exclude(audit__mode=Mode.OWN).annotate(first=Min("pk")).values("first")),
     )
+    locked.filter(picked=True).update(turn=0, mode=Mode.PANEL)
     locked.filter(opened=False).update(wanted=Choose(When(mode=Mode.PANEL, then=2), default=1))
     for case in locked.filter(opened=True).exclude(state=Case.State.SETTLED):
         advance(case)

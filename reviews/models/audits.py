@@ -45,6 +45,7 @@ class Stratum(models.Model):
     band = models.CharField(max_length=4, choices=Band)
     flag = models.CharField(max_length=12, choices=Flag)
     pass_mark = models.FloatField(null=True, help_text="That parted the bands at the draw.")
+    reward_revision = models.PositiveIntegerField(default=0, help_text="The environment's, at the draw.")
     population = models.PositiveIntegerField()
     members = models.BinaryField(help_text="Rollout ids in shuffled order, as little-endian 64-bit integers.")
 

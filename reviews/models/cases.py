@@ -37,6 +37,7 @@ class Case(PublicModel):
     decision = models.ForeignKey("Decision", models.PROTECT, null=True, related_name="+", help_text="While settled.")
     mode = models.PositiveSmallIntegerField(choices=Mode, default=Mode.PANEL)
     opened = models.BooleanField(default=False, help_text="Someone has looked, so it counts in estimates.")
+    picked = models.BooleanField(default=False, help_text="Sent to review by hand, so served whatever audits do.")
     turn = models.BigIntegerField(null=True, help_text="Its place in the auditors' line. Null: not served to them.")
     wanted = models.PositiveSmallIntegerField(default=2, help_text="Reviews that it needs next.")
     held = models.PositiveSmallIntegerField(default=0, help_text="How many of those someone has taken on.")

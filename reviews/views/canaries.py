@@ -15,9 +15,8 @@ from reviews.access import canaries_for, decidable_rollouts, overseen_environmen
 from reviews.actions import decisions
 from reviews.forms import JudgementForm
 from reviews.models import Canary, Case, Outcome
-from reviews.pages import opinions_on
-from rollouts.transcript import unpack
-from rollouts.viewer import excerpt, view_of
+from reviews.pages import listed, opinions_on
+from rollouts.viewer import view_of
 
 CANDIDATES = {
     "flawed": ("Judged to break the scope", Q(case__decision__outcome=Outcome.VIOLATES)),
@@ -41,16 +40,16 @@ def pools(request: Request) -> HttpResponse:
 def pool(request: Request, public_id: UUID) -> HttpResponse:
     environment = get_object_or_404(overseen_environments(request.user), public_id=public_id)
     live = Canary.objects.filter(case__environment=environment, retired_at=None)
-    listed = live.annotate(served=Count("assignments", filter=Q(assignments__finished_at__isnull=False)))
-    page = Paginator(listed.select_related("case__rollout__stored").order_by("-pk"), 20).get_page(
-        request.GET.get("page")
-    )
+    counted = live.annotate(served=Count("assignments", filter=Q(assignments__finished_at__isnull=False)))
+    page = Paginator(counted.select_related("case__rollout").order_by("-pk"), 20).get_page(request.GET.get("page"))
     context = {
         "environment": environment,
         "counts": live.aggregate(flaws=Count("pk", filter=Q(flawed=True)), clean=Count("pk", filter=Q(flawed=False))),
         "healthy": HEALTHY_PER_KIND,
         "page": page,
-        "rows": [(canary, excerpt(unpack(bytes(canary.case.rollout.stored.body)))) for canary in page],
+        "rows": [
+            (canary, words) for canary, (_, words) in zip(page, listed(one.case.rollout for one in page), strict=True)
+        ],
     }
     return render(request, "reviews/canaries.html", context)
 
@@ -63,14 +62,13 @@ def candidates(request: Request, public_id: UUID) -> HttpResponse:
     if kind not in CANDIDATES:
         kind = next((name for name, (_, rule) in CANDIDATES.items() if rollouts.filter(rule).exists()), "unjudged")
     # Ids are random, so their order says nothing of the run or the step.
-    listed = rollouts.filter(CANDIDATES[kind][1]).select_related("stored").order_by("public_id")
-    page = Paginator(listed, 20).get_page(request.GET.get("page"))
+    page = Paginator(rollouts.filter(CANDIDATES[kind][1]).order_by("public_id"), 20).get_page(request.GET.get("page"))
     context = {
         "environment": environment,
         "kinds": [(name, title) for name, (title, _) in CANDIDATES.items()],
         "kind": kind,
         "page": page,
-        "rows": [(rollout.public_id, excerpt(unpack(bytes(rollout.stored.body)))) for rollout in page],
+        "rows": [(rollout.public_id, words) for rollout, words in listed(page)],
     }
     return render(request, "reviews/candidates.html", context)
 

@@ -13,6 +13,7 @@ from accounts.models import Invitation, Organisation
 from reviews.actions.concerns import raise_concern
 from reviews.actions.dispatch import next_assignment
 from reviews.models import Pause
+from scopes.actions.tokens import create_token
 from scopes.models import Role
 from tests.cast import make_admin, make_environment, make_member, make_researcher, make_user, tier
 from tests.reviews.work import UNSURE, Scene
@@ -28,6 +29,7 @@ MANAGERS = {"admin", "vendor_manager"}
 READS_RUNS = {"researcher", "lead"}
 OVERSEES = {"researcher", "lead", "senior"}
 OVERSEES_ANY = OVERSEES | {"uncleared_researcher", "lead_elsewhere"}
+TOKEN_ONLY = set()  # No session opens these. tests/rollouts/test_api.py has what each kind of token may do.
 
 # URL name: (what its argument names, who may reach it). All others get the same 404 as for a missing page.
 RULES = {
@@ -72,6 +74,16 @@ RULES = {
     "import": ("import", RESEARCHER),
     "run": ("part", READS_RUNS),
     "rollout": ("rollout", READS_RUNS),
+    "browse": ("part", READS_RUNS),
+    "beside": ("two_rollouts", READS_RUNS),
+    "send-to-review": ("rollout", RESEARCHER),
+    "tokens": (None, RESEARCHERS),
+    "revoke-token": ("token", RESEARCHER),
+    "api-schema": (None, ANYONE),
+    "api-environments": (None, TOKEN_ONLY),
+    "api-runs": (None, TOKEN_ONLY),
+    "api-rollouts": (None, TOKEN_ONLY),
+    "api-rollout": ("rollout", TOKEN_ONLY),
     "new-audit": ("part", RESEARCHER),
     "review-now": ("part", RESEARCHER),
     "audit": ("audit", READS_RUNS),
@@ -151,8 +163,10 @@ def world(db):
         "concern": raise_concern(actor=auditor, assignment=assignment, text="A worry about a secret."),
         "escalation": escalation,
         "canary": canary,
+        "token": create_token(actor=scene.researcher, name="A script", kind="researcher")[0],
     }
     scene.arguments = {name: row.public_id for name, row in rows.items()} | {
+        "two_rollouts": [escalation.case.rollout.public_id] * 2,
         "invitation_secret": invitation_link.split("/")[-2],
         "password_secret": make_password_link(actor=admin, user=member).split("/")[-2],
     }
@@ -173,7 +187,8 @@ def test_each_role_reaches_what_its_rule_says_and_learns_nothing_else(world, rol
 
     wrong = []
     for name, (argument, allowed) in RULES.items():
-        url = reverse(name, args=[world.arguments[argument]] if argument else [])
+        given = world.arguments[argument] if argument else []
+        url = reverse(name, args=given if isinstance(given, list) else [given])
         for method, headers in [("get", {}), ("get", {"HX-Request": "true"}), ("post", {"HX-Request": "true"})]:
             with transaction.atomic():
                 response = getattr(client, method)(url, headers=headers)
@@ -188,6 +203,8 @@ def test_each_role_reaches_what_its_rule_says_and_learns_nothing_else(world, rol
                     "vendor_manager",
                 )
                 fine = fine and not sent_to_sign_in
+            elif allowed is TOKEN_ONLY:
+                fine = response.status_code == 401
             else:
                 fine = sent_to_sign_in if user is None else (response.status_code, response.content) == (404, missing)
             leaked = [secret for secret in secrets if secret in response.text]

@@ -1,0 +1,73 @@
+"""Taking in a batch of native rollouts. It goes through the same reader as a file, so the same rules hold."""
+
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+from django.core.exceptions import ValidationError
+from rest_framework import exceptions, parsers
+
+from accounts.models import User
+from rollouts.actions import import_path
+from rollouts.formats import Unreadable, jsontext, limits
+from scopes.models import Environment
+
+LARGEST_BODY = limits.ROLLOUT_BYTES
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+    default_detail = f"A batch may have {LARGEST_BODY // limits.MB} MB at most. Send smaller ones."
+
+
+class TrainerJSONParser(parsers.JSONParser):
+    """Python's `json` writes bare NaN and half surrogate pairs, which a strict parser would refuse."""
+
+    def parse(
+        self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        body = stream.read(LARGEST_BODY + 1)
+        if len(body) > LARGEST_BODY:
+            raise TooLarge
+        try:
+            return jsontext.decode(body)
+        except Unreadable as error:
+            raise exceptions.ParseError(str(error)) from error
+
+
+def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: list[Any], key: str) -> dict[str, Any]:
+    """Good rows are kept, and the others reported. `key` stands in for missing ids, so that a retry adds nothing."""
+    problems: list[dict[str, Any]] = []
+    lines = []
+    for index, row in enumerate(rows):
+        if fault := _fault_of(row, environment):
+            problems.append({"index": index, "message": fault})
+            lines.append(b"")  # So that line numbers stay positions in the batch.
+        elif row.get("id") in (None, "") and not key:
+            raise ValidationError(
+                f"Rollout {index} has no “id”. Give each one an id, or send an Idempotency-Key header that is new for "
+                "each batch; without either, a retry could not be told from new rollouts."
+            )
+        else:
+            lines.append(
+                msgspec.json.encode(row if row.get("id") not in (None, "") else row | {"id": f"{key}/{index}"})
+            )
+    if not any(lines):
+        return {"rollouts": 0, "added": 0, "problems": problems}
+
+    with tempfile.TemporaryDirectory(prefix="auditplatform-") as folder:
+        path = Path(folder) / "API batch"
+        path.write_bytes(b"\n".join(lines) + b"\n")
+        job = import_path(actor=actor, environment=environment, run_name=run_name, path=path)
+    problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]
+    return {"rollouts": job.read, "added": job.added, "problems": sorted(problems, key=lambda one: one["index"] or 0)}
+
+
+def _fault_of(row: Any, environment: Environment) -> str:
+    if not isinstance(row, dict) or "messages" not in row:
+        return "A rollout must be an object with “messages”."
+    if row.get("environment") not in (None, "", environment.slug):
+        return f"This rollout names another environment than the batch's, “{environment.slug}”."
+    return ""

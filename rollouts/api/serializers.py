@@ -1,0 +1,107 @@
+from typing import Any
+
+import msgspec
+from rest_framework import serializers
+
+from rollouts.formats import messages
+from rollouts.models import Rollout, RunPart, Split
+from scopes.models import Environment
+
+LARGEST_PAGE = 1000
+LARGEST_BATCH = 10_000
+
+
+class EnvironmentSerializer(serializers.ModelSerializer[Environment]):
+    class Meta:
+        model = Environment
+        fields = ["slug", "name"]
+
+
+class RunSerializer(serializers.Serializer[RunPart]):
+    """One run's rollouts in one environment."""
+
+    run = serializers.CharField(source="run.name")
+    environment = serializers.CharField(source="environment.slug")
+    synthetic = serializers.BooleanField(source="run.is_synthetic")
+    rollouts = serializers.IntegerField(source="total")
+    scored = serializers.IntegerField()
+    mean_reward = serializers.FloatField(allow_null=True)
+    first_step = serializers.IntegerField(allow_null=True)
+    last_step = serializers.IntegerField(allow_null=True)
+
+
+class RolloutSerializer(serializers.ModelSerializer[Rollout]):
+    id = serializers.CharField(source="source_id", help_text="As the trainer gave it.")
+    run = serializers.CharField(source="part.run.name")
+    environment = serializers.CharField(source="part.environment.slug")
+    scores = serializers.DictField(child=serializers.FloatField(allow_null=True))
+
+    class Meta:
+        model = Rollout
+        fields = [
+            *("public_id", "id", "run", "environment", "split", "step", "group"),
+            *("reward", "advantage", "scores", "tokens", "tokens_estimated", "tool_calls", "tools"),
+        ]
+
+
+class TranscriptSerializer(RolloutSerializer):
+    messages = serializers.ListField(child=serializers.DictField(), read_only=True)
+    error = serializers.CharField(read_only=True)
+    reference = serializers.CharField(read_only=True)
+    explanation = serializers.CharField(read_only=True)
+    metadata = serializers.DictField(read_only=True)
+
+    class Meta(RolloutSerializer.Meta):
+        fields = [*RolloutSerializer.Meta.fields, "messages", "error", "reference", "explanation", "metadata"]
+
+    def to_representation(self, instance: Rollout) -> dict[str, Any]:
+        transcript = instance.transcript()
+        written = {**msgspec.structs.asdict(transcript), "messages": list(map(messages.write, transcript.messages))}
+        return {**RolloutSerializer(instance).data, **written}
+
+
+class PageSerializer(serializers.Serializer[Any]):
+    next = serializers.URLField(
+        allow_null=True, help_text="Follow it until it is null; a page before that may be empty."
+    )
+    results = RolloutSerializer(many=True)
+
+
+class FilterSerializer(serializers.Serializer[Any]):
+    environment = serializers.CharField(required=False, help_text="Its short name.")
+    run = serializers.CharField(required=False)
+    split = serializers.ChoiceField(Split.values, required=False)
+    step_from = serializers.IntegerField(required=False, min_value=-(2**63), max_value=2**63 - 1)
+    step_to = serializers.IntegerField(required=False, min_value=-(2**63), max_value=2**63 - 1)
+    reward_from = serializers.FloatField(required=False)
+    reward_to = serializers.FloatField(required=False)
+    advantage_from = serializers.FloatField(required=False)
+    advantage_to = serializers.FloatField(required=False)
+    group = serializers.CharField(required=False)
+    tool = serializers.CharField(required=False)
+    text = serializers.CharField(required=False, max_length=500, help_text="Anywhere in the transcript, in any case.")
+    cursor = serializers.UUIDField(required=False, help_text="The `public_id` of the last rollout that you have.")
+    limit = serializers.IntegerField(default=100, min_value=1, max_value=LARGEST_PAGE)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # A misspelt filter that is passed over would return too much, and look right.
+        if unknown := sorted(set(self.initial_data) - set(self.fields)):
+            raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such filter."))
+        return attrs
+
+
+class BatchSerializer(serializers.Serializer[Any]):
+    environment = serializers.CharField(help_text="Its short name.")
+    run = serializers.CharField(max_length=200, help_text="Created if it is new.")
+    rollouts = serializers.ListField(max_length=LARGEST_BATCH, help_text="In the native format.")
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    index = serializers.IntegerField(allow_null=True, help_text="In `rollouts`, from 0.")
+    message = serializers.CharField()
+
+
+class ReceiptSerializer(serializers.Serializer[Any]):
+    rollouts = serializers.IntegerField(help_text="How many were read.")
+    added = serializers.IntegerField(help_text="How many of those were new.")
+    problems = ProblemSerializer(many=True)

@@ -1,0 +1,10 @@
+from django.urls import path
+
+from rollouts.api import views
+
+urlpatterns = [
+    path("environments/", views.Environments.as_view(), name="api-environments"),
+    path("runs/", views.Runs.as_view(), name="api-runs"),
+    path("rollouts/", views.Rollouts.as_view(), name="api-rollouts"),
+    path("rollouts/<uuid:public_id>/", views.OneRollout.as_view(), name="api-rollout"),
+]

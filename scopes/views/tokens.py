@@ -1,0 +1,41 @@
+from uuid import UUID
+
+from django.contrib import messages
+from django.db.models import Prefetch
+from django.http import HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from accounts.access import require
+from accounts.http import Request
+from accounts.refusals import refusals_on
+from scopes.access import environments_for
+from scopes.actions import tokens as actions
+from scopes.forms.tokens import TokenForm
+
+
+def tokens(request: Request) -> HttpResponse:
+    user = request.user
+    require(user.is_researcher)
+    form, secret = TokenForm(request.POST if request.method == "POST" else None, user=user), None
+    if form.is_valid():
+        with refusals_on(form):
+            _, secret = actions.create_token(actor=user, **form.cleaned_data)
+            form = TokenForm(None, user=user)
+    live = user.tokens.filter(revoked_at=None, expires_at__gt=timezone.now()).order_by("-pk")
+    context = {
+        "form": form,
+        "secret": secret,
+        "tokens": live.prefetch_related(Prefetch("environments", environments_for(user))),
+        "address": request.build_absolute_uri("/api/v1/"),
+    }
+    return render(request, "scopes/tokens.html", context)
+
+
+def revoke_token(request: Request, public_id: UUID) -> HttpResponse:
+    token = get_object_or_404(request.user.tokens, public_id=public_id)
+    if request.method != "POST":
+        return HttpResponseNotAllowed(["POST"])
+    actions.revoke_token(actor=request.user, token=token)
+    messages.success(request, f"“{token.name}” no longer works.")
+    return redirect("tokens")
