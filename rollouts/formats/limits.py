@@ -4,11 +4,11 @@ MB = 1024 * 1024
 
 ROLLOUT_BYTES = 128 * MB
 MESSAGES = 100_000
-NESTING = 200
+NESTING = 250
 ID_LENGTH = 500
 ARCHIVE_FILES = 500_000
 ARCHIVE_NESTING = 2
-# An archive may unpack to this many times its size, or to the floor if that is more.
+# What is handed in may unpack to this many times its size, on top of the floor.
 EXPANSION = 200
 EXPANSION_FLOOR = 1024 * MB
 

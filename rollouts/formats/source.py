@@ -1,19 +1,21 @@
 """A file, a folder or an archive as one flat set of files, whatever it was called."""
 
+import filecmp
 import os
 import posixpath
 import re
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-from rollouts.formats import charsets, limits, zips
+from rollouts.formats import charsets, compressed, limits, tars, unpacking, zips
 from rollouts.formats.record import Unreadable
 from rollouts.formats.report import Report, storable
 
 CLUTTER = {".git", "__MACOSX", ".DS_Store", "Thumbs.db"}
+DATA_ENDING = re.compile(r"\.(jsonl?|ndjson|parquet|eval|traj|[ct]sv|xlsx|zip|tar|tgz|gz|zst)$", re.IGNORECASE)
+LINK = "This is a link out of the folder, and was not followed. Import what it points to, or copy it with “cp -L”."
 
 
 class File:
@@ -57,92 +59,105 @@ class File:
 
 
 class Source:
-    """Archives are unpacked into `scratch` under random names, so a member's name never reaches the file system."""
+    """A compressed file goes by its plain name, and an archive stands for the folder that it would unpack to."""
 
     def __init__(self, entries: Iterable[tuple[str, Path]], scratch: Path, report: Report) -> None:
         self.scratch = scratch
         self.report = report
         self.files: dict[str, File] = {}
         self.memo: dict[Any, Any] = {}  # For what a reader works out once for many files.
-        self.room: int | None = None
-        self._add(list(entries), "", 0)
+        self.unpacker = unpacking.Unpacker(scratch, report)
+        self._add([(path, location) for path, location in entries if not is_clutter(path)], 0)
         self.files = dict(sorted(self.files.items(), key=lambda item: natural(item[0])))
 
-    def _add(self, entries: list[tuple[str, Path]], prefix: str, depth: int) -> None:
-        entries = [(path, location) for path, location in entries if not is_clutter(path)]
-        for path, location in entries:
-            path, alone = storable(prefix + path), len(entries) == 1
+    def _add(self, entries: list[tuple[str, Path]], depth: int) -> None:
+        # Plain files go first, so that of a file and its packed copy it is the copy that is left out.
+        for path, location in sorted(entries, key=lambda entry: (_looks_packed(entry[0]), entry[0])):
+            path = storable(path)
             try:
                 file = File(self, path, location)
-                if _is_archive(file, alone and not depth):
-                    members = list(self._unpack(file, depth))
-                    paths = without_top_folder([name for name, _ in members])
-                    renamed = [(name, place) for name, (_, place) in zip(paths, members, strict=True)]
-                    self._add(renamed, prefix if alone else f"{path}/", depth + 1)
-                elif self.files.setdefault(path, file) is not file:
-                    raise Unreadable("Two files have this name, and only the first was read. Rename one.")
+                if not depth:
+                    self.unpacker.allow(file.size)
+                self._take(file, depth, alone=len(entries) == 1 and not self.files)
             except OSError as error:
                 self.report.problem(path, None, f"This file cannot be opened: {error.strerror}.")
             except Unreadable as error:
                 self.report.problem(path, None, str(error))
 
-    def _unpack(self, file: File, depth: int) -> Iterator[tuple[str, Path]]:
-        if depth >= limits.ARCHIVE_NESTING:
-            raise Unreadable("This archive is inside too many others. Unpack it first.")
-        with zips.open_zip(file.location) as archive:
-            members = [member for member in archive.infolist() if not member.filename.endswith(("/", "\\"))]
-            # Archives inside an archive share its allowance, or the allowances would multiply.
-            if not depth or self.room is None:
-                self.room = max(limits.EXPANSION_FLOOR, limits.EXPANSION * file.size)
-            self.room -= sum(member.file_size for member in members)
-            if self.room < 0 or len(members) > limits.ARCHIVE_FILES:
-                raise Unreadable(
-                    f"This archive unpacks to over {limits.EXPANSION} times its size or {limits.ARCHIVE_FILES:,} "
-                    "files. If that is right, unpack it and import the folder."
-                )
-            for member in members:
-                path, location = tidy(member.filename), self.scratch / uuid.uuid4().hex
-                if is_clutter(path):
-                    continue
-                try:
-                    with location.open("wb") as target:
-                        target.writelines(zips.chunks(archive, member))
-                except Unreadable as error:
-                    self.report.problem(f"{file.path}/{path}", None, str(error))
-                else:
-                    yield path, location
+    def _take(self, file: File, depth: int, alone: bool) -> None:
+        given = file.path
+        for _ in range(2):  # A download can compress what was compressed already.
+            if compressed.MAGIC.match(file.magic) and (alone or unpacking.is_worth_decompressing(file.location)):
+                file = File(self, compressed.ENDING.sub("", file.path), self.unpacker.decompress(given, file.location))
+        if unpack := self._opener(file, alone):
+            if depth >= limits.ARCHIVE_NESTING:
+                raise Unreadable("This archive is inside too many others. Unpack it first.")
+            members = [(tidy(name), location) for name, location in unpack(given, file.location)]
+            members = [(name, location) for name, location in members if not is_clutter(name)]
+            paths = _unpacked_paths(file.path, [name for name, _ in members], alone)
+            self._add([(path, location) for path, (_, location) in zip(paths, members, strict=True)], depth + 1)
+            return
+        if compressed.ENDING.search(file.path) and not compressed.MAGIC.match(file.magic):
+            file.path = compressed.ENDING.sub("", file.path)  # A browser unpacked it, and left the name.
+        if (first := self.files.setdefault(file.path, file)) is not file:
+            if not filecmp.cmp(first.location, file.location, shallow=False):
+                raise Unreadable(f"Another “{file.path}” has other content, and only that was read. Rename one.")
+            self.report.warn("Some files are here twice, such as plain and compressed. Each was read once.")
+
+    def _opener(self, file: File, alone: bool) -> Callable[[str, Path], list[tuple[str, Path]]] | None:
+        """Among other files, only one that is named as an archive is opened: many formats are zips underneath."""
+        if not (alone or unpacking.ARCHIVE_ENDING.search(file.path)):
+            return None
+        if file.magic.startswith(zips.MAGIC):
+            return self.unpacker.unzip if zips.is_archive(file.location) else None
+        with file.location.open("rb") as stream:
+            return self.unpacker.untar if tars.is_tar(stream.read(512)) else None
 
 
-def _is_archive(file: File, alone: bool) -> bool:
-    """Inspect's logs, spreadsheets and checkpoints are zip files too, and must stay whole."""
-    if not file.magic.startswith(zips.MAGIC) or not (alone or file.path.lower().endswith(".zip")):
-        return False
-    with zips.open_zip(file.location) as archive:
-        names = archive.namelist()
-    whole = {"_journal/start.json", "header.json", "[Content_Types].xml"}
-    return not whole.intersection(names) and not any(name.endswith("/data.pkl") for name in names[:1])
+def _looks_packed(path: str) -> bool:
+    return bool(compressed.ENDING.search(path) or unpacking.ARCHIVE_ENDING.search(path))
+
+
+def _unpacked_paths(archive: str, names: list[str], alone: bool) -> list[str]:
+    """`7.jsonl.zip` or `7.zip` stands for the `7.jsonl` in it, and `run.zip` for the folder `run`."""
+    names = without_top_folder(names)
+    folder = unpacking.ARCHIVE_ENDING.sub("", archive)
+    parent, stem = posixpath.split(folder)
+    if len(names) == 1 and stem in (names[0], posixpath.splitext(names[0])[0]):
+        folder = parent
+    elif alone:
+        folder = ""
+    return [posixpath.join(folder, name) for name in names]
 
 
 def walk(path: Path, report: Report) -> Iterator[tuple[str, Path]]:
-    """The files at a path on this machine, each with its path relative to that."""
+    """The files at a path on this machine, each with its path relative to that. Links inside it are not followed."""
     if path.is_file():
         yield path.name, path
         return
     if not path.is_dir():
-        report.problem(str(path), None, "There is no file or folder at this path.")
+        cause = "This is a pipe or a device. Save it as a file first." if path.exists() else ""
+        report.problem(str(path), None, cause or "There is no file or folder at this path.")
         return
 
     def refused(error: OSError) -> None:
         report.problem(os.path.relpath(error.filename, path), None, f"This folder cannot be opened: {error.strerror}.")
 
+    root = os.path.realpath(path)
     for folder, folders, names in os.walk(path, onerror=refused):
         folders[:] = [name for name in folders if name not in CLUTTER]
         for name in folders + names:
             location = Path(folder, name)
             relative = location.relative_to(path).as_posix()
-            if location.is_file():
+            if location.is_symlink():
+                # What a link within the folder points to is read under its own name.
+                if DATA_ENDING.search(name) and not Path(os.path.realpath(location)).is_relative_to(root):
+                    report.problem(relative, None, LINK)
+                else:
+                    report.pass_over(relative)
+            elif location.is_file():
                 yield relative, location
-            elif location.is_symlink() or not location.is_dir():
+            elif not location.is_dir():
                 report.pass_over(relative)
 
 
