@@ -3,23 +3,28 @@
 import hashlib
 from typing import Any
 
-from rollouts.formats import messages, values
+from rollouts.formats import inspect_events, messages, values
+from rollouts.formats.inspect_agents import Conversation
+from rollouts.formats.inspect_content import Content
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.report import Report
 from rollouts.transcript import Transcript
 
 GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
+UNFINISHED = {"started": "is unfinished", "cancelled": "was cancelled", "error": "ended in an error"}
 
 
 class Log:
     """The reward is the log's first score. A sample that lacks it has no reward, whatever other scores it has."""
 
-    def __init__(self, spec: dict[str, Any], report: Report) -> None:
+    def __init__(self, spec: dict[str, Any], status: Any, report: Report) -> None:
         self.spec = spec
         self.report = report
         self.scorer: str | None = None
         self.reward_key: str | None = None
+        if isinstance(status, str) and status in UNFINISHED:
+            report.warn(f"An Inspect log {UNFINISHED[status]}, so it may hold only some of its samples.")
 
     def record(self, sample: dict[str, Any]) -> Record:
         if sample.get("id") is None:
@@ -33,15 +38,23 @@ class Log:
 
         graded = values.mapping(sample.get("scores") or ({"score": sample["score"]} if sample.get("score") else None))
         scores = self._scores(graded)
-        attachments = values.mapping(sample.get("attachments"))
-        attachments = attachments or values.mapping(values.mapping(sample.get("transcript")).get("content"))
-        said = sample.get("messages") or sample.get("input") or []
+        said, calls = self._conversation(sample)
         explanations = {name: values.text(values.mapping(score).get("explanation")) for name, score in graded.items()}
-        usage = values.mapping(values.mapping(sample.get("model_usage")).get(values.text(spec.get("model"))))
         target = sample.get("target")
         metadata = {"task": spec.get("task"), "model": spec.get("model"), "sample": sample["id"], "epoch": epoch}
-        metadata |= {key: sample[key] for key in ("choices", "limit", "metadata") if sample.get(key)}
+        metadata |= {key: sample[key] for key in ("choices", "limit", "invalidation", "metadata") if sample.get(key)}
         metadata["scores"] = {name: values.mapping(score).get("value") for name, score in graded.items()}
+        details = {
+            name: kept
+            for name, score in graded.items()
+            if (kept := {key: score[key] for key in ("answer", "reason", "metadata") if values.mapping(score).get(key)})
+        }
+        if details:
+            metadata["score_details"] = details
+        if sample.get("invalidation"):
+            self.report.warn(
+                "Some samples were marked as invalid in Inspect. They are kept, and their metadata says so."
+            )
 
         return Record(
             id=f"{sample_id}/{epoch}/{_short(origin)}",
@@ -49,9 +62,9 @@ class Log:
             split="evaluation",
             reward=scores.get(self.reward_key) if self.reward_key else None,
             scores=scores,
-            tokens=values.whole(usage.get("output_tokens"), "output_tokens"),
+            tokens=self._tokens(sample, calls),
             transcript=Transcript(
-                messages.parse(_resolved(said, attachments) if attachments else said),
+                messages.parse(said),
                 error=_why_it_stopped(sample),
                 reference="\n".join(map(values.text, target)) if isinstance(target, list) else values.text(target),
                 explanation="\n\n".join(
@@ -60,6 +73,37 @@ class Log:
                 metadata=metadata,
             ),
         )
+
+    def _conversation(self, sample: dict[str, Any]) -> tuple[Any, list[inspect_events.Call]]:
+        content = Content(sample)
+        said = sample.get("messages") or sample.get("input") or []
+        if isinstance(said, str):
+            said = [{"role": "user", "content": said}]
+        if not isinstance(said, list):
+            return said, []
+        calls: list[inspect_events.Call] = []
+        try:
+            calls = inspect_events.calls(sample)
+            said = Conversation(sample, said, calls, content).with_subagents() if calls else said
+        except Unreadable:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError):
+            # Other tools write this format too, and the final messages are still good.
+            self.report.warn("Some samples' events could not be read, so any subagents' transcripts are missing.")
+            calls = []
+        return content.messages(said), calls
+
+    def _tokens(self, sample: dict[str, Any], calls: list[inspect_events.Call]) -> int | None:
+        """What the policy wrote. The sample's total for its model includes the grader, when that is the same model."""
+        model = values.text(self.spec.get("model"))
+        usage = values.mapping(values.mapping(sample.get("model_usage")).get(model))
+        total = values.whole(usage.get("output_tokens"), "output_tokens")
+        if total is None:  # The task named no model, or a solver used one of its own.
+            return sum(call.tokens or 0 for call in calls if not call.grading) or None
+        paid = [call for call in calls if call.event.get("model") == model and call.event.get("cache") != "read"]
+        own = sum(call.tokens or 0 for call in paid if not call.grading)
+        # A log that was scored later has the grader's calls, but they are not in its total.
+        return max(total - sum(call.tokens or 0 for call in paid if call.grading), min(own, total))
 
     def _scores(self, graded: dict[str, Any]) -> dict[str, float | None]:
         scores = {}
@@ -100,16 +144,6 @@ def _why_it_stopped(sample: dict[str, Any]) -> str:
     if limit := values.mapping(sample.get("limit")):
         return f"Stopped at the {values.text(limit.get('type'))} limit of {values.label(limit.get('limit'), 'limit')}."
     return "" if sample.get("messages") else "The log holds no messages for this sample."
-
-
-def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
-    if isinstance(value, str) and value.startswith(("attachment://", "tc://")):
-        return attachments.get(value.partition("://")[2], value)
-    if isinstance(value, list):
-        return [_resolved(item, attachments) for item in value]
-    if isinstance(value, dict):
-        return {key: _resolved(item, attachments) for key, item in value.items()}
-    return value
 
 
 def _short(value: Any) -> str:

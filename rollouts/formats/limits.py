@@ -14,3 +14,4 @@ EXPANSION_FLOOR = 1024 * MB
 
 TOO_LARGE = f"This rollout is larger than the limit of {ROLLOUT_BYTES // MB} MB."
 TOO_DEEP = f"This rollout is nested more than {NESTING} levels deep."
+TOO_MANY = f"This rollout has more than {MESSAGES:,} messages."

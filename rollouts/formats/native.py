@@ -1,5 +1,6 @@
 """The product's own format: one rollout a line, of which only `messages` is required."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,18 +12,37 @@ from rollouts.formats.source import File
 from rollouts.transcript import Message, Split, Transcript
 
 FIELDS = {
-    *("id", "environment", "split", "step", "group", "reward", "scores", "advantage", "tokens"),
+    *("id", "environment", "split", "step", "group", "reward", "scores", "advantage", "tokens", "tokens_estimated"),
     *("system", "messages", "error", "reference", "explanation", "metadata"),
 }
 SPLITS: dict[str, Split] = {
     **dict.fromkeys(["", "training", "train"], "training"),
     **dict.fromkeys(["evaluation", "eval", "validation", "valid", "val", "dev", "test"], "evaluation"),
 }
-LOOKALIKES = {"reward": {"score", "rewards", "total_reward"}, "step": {"iteration", "global_step", "training_step"}}
+LOOKALIKES = {
+    "reward": re.compile(r"(.*[ _./-])?(rewards?|scores?)([ _./-].*)?|return|grade", re.IGNORECASE),
+    "step": re.compile(r"iter(ation)?|(global|train|training)[ _]?step", re.IGNORECASE),
+}
+ANSWERS = {"response", "completion", "output"}
 
 
 def detect(file: File) -> bool:
-    return any("messages" in row for row in jsontext.first_objects(file))
+    rows = [row for row in jsontext.first_objects(file) if "messages" in row]
+    return bool(rows) and not _needs_mapping(rows)
+
+
+def _needs_mapping(rows: list[dict[str, Any]]) -> bool:
+    """Whether the reward, the step or the answer is under another name, and would be missing if read as native."""
+    others = [(key, value) for row in rows for key, value in row.items() if key not in FIELDS and value is not None]
+    inner = [(key, value) for _, outer in others for key, value in values.mapping(outer).items()]
+    for field, names in LOOKALIKES.items():
+        if not any(field in row for row in rows) and any(names.fullmatch(key) for key, _ in others + inner):
+            return True
+    return any(ANSWERS.intersection(row) and _lacks_answer(row["messages"]) for row in rows)
+
+
+def _lacks_answer(said: Any) -> bool:
+    return isinstance(said, list) and bool(said) and values.mapping(said[-1]).get("role") in ("user", "system")
 
 
 def read(file: File) -> Iterator[Record]:
@@ -33,10 +53,9 @@ def read(file: File) -> Iterator[Record]:
         nonlocal explained
         others = {}
         if not row.keys() <= FIELDS:
-            others = {key: value for key, value in row.items() if key.strip().lower() not in FIELDS}
-            row = {key.strip().lower(): value for key, value in row.items()} | row
+            others = {key: value for key, value in row.items() if key not in FIELDS}
             for field, names in LOOKALIKES.items():
-                for name in () if field in row else names.intersection(others):
+                for name in () if field in row else filter(names.fullmatch, others):
                     report.warn(f"“{name}” was kept as metadata. If it is the {field}, name it “{field}”.")
         record = _record(row, others)
         if record.reward is not None and not explained:
@@ -48,9 +67,7 @@ def read(file: File) -> Iterator[Record]:
 
 
 def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
-    raw = row.get("messages")
-    if isinstance(raw, str) and raw.lstrip().startswith("["):
-        raw = jsontext.decode(raw)
+    raw = _unquoted(row.get("messages"))
     if raw is None or (not raw and not row.get("error")):
         raise Unreadable("This rollout has no “messages”.")
     if not isinstance(raw, list):
@@ -60,7 +77,7 @@ def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
     split = SPLITS.get(values.label(row.get("split"), "split").lower())
     if split is None:
         raise Unreadable(f"“split” must be “training” or “evaluation”, not {values.shown(row['split'])}.")
-    scores = row.get("scores") or {}
+    scores = _unquoted(row.get("scores")) or {}
     if not isinstance(scores, dict):
         raise Unreadable(f"“scores” must be an object of named numbers, not {values.shown(scores)}.")
     metadata = row.get("metadata") or {}
@@ -77,6 +94,7 @@ def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
         scores={name: values.number(value, f"scores.{name}") for name, value in scores.items()},
         advantage=values.number(row.get("advantage"), "advantage"),
         tokens=values.whole(row.get("tokens"), "tokens"),
+        tokens_estimated=row.get("tokens_estimated") in (True, "true", "True", "TRUE", "1"),
         transcript=Transcript(
             system + messages.parse(raw),
             error=values.text(row.get("error") or None),
@@ -85,6 +103,11 @@ def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
             metadata=others | metadata,
         ),
     )
+
+
+def _unquoted(value: Any) -> Any:
+    """Data frames write a list or an object as a string of JSON."""
+    return jsontext.decode(value) if isinstance(value, str) and value.lstrip().startswith(("[", "{")) else value
 
 
 def write(record: Record) -> bytes:
@@ -106,4 +129,6 @@ def write(record: Record) -> bytes:
     row |= {key: value for key, value in notes.items() if value}
     if record.advantage is not None:
         row["advantage"] = record.advantage
+    if record.tokens_estimated:
+        row["tokens_estimated"] = True
     return msgspec.json.encode(row)

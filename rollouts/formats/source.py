@@ -66,6 +66,7 @@ class Source:
         self.report = report
         self.files: dict[str, File] = {}
         self.memo: dict[Any, Any] = {}  # For what a reader works out once for many files.
+        self.above = ""  # The folders or the archive that the paths start from, as far as known. Never part of an id.
         self.unpacker = unpacking.Unpacker(scratch, report)
         self._add([(path, location) for path, location in entries if not is_clutter(path)], 0)
         self.files = dict(sorted(self.files.items(), key=lambda item: natural(item[0])))
@@ -78,6 +79,8 @@ class Source:
                 file = File(self, path, location)
                 if not depth:
                     self.unpacker.allow(file.size)
+                    if (place := location.absolute().as_posix()).endswith(f"/{path}"):
+                        self.above = place.removesuffix(path)
                 self._take(file, depth, alone=len(entries) == 1 and not self.files)
             except OSError as error:
                 self.report.problem(path, None, f"This file cannot be opened: {error.strerror}.")
@@ -94,6 +97,8 @@ class Source:
                 raise Unreadable("This archive is inside too many others. Unpack it first.")
             members = [(tidy(name), location) for name, location in unpack(given, file.location)]
             members = [(name, location) for name, location in members if not is_clutter(name)]
+            if alone and len(members) > 1:
+                self.above = unpacking.ARCHIVE_ENDING.sub("", file.path) + "/"
             paths = _unpacked_paths(file.path, [name for name, _ in members], alone)
             self._add([(path, location) for path, (_, location) in zip(paths, members, strict=True)], depth + 1)
             return

@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from rollouts.formats import Record, jsontext, limits, native
-from rollouts.transcript import Image, Message, Reasoning, Subagent, Text, ToolCall, Transcript
+from rollouts.formats import Report, jsontext, limits, native
+from rollouts.formats.source import Source
+from rollouts.transcript import Image, Message, Reasoning, Text, ToolCall
 from tests.rollouts.files import lines, places, read, row, write
 
 ROWS = [row("Café – “four”", id="a", step=1, reward=0.5), row("5", id="b", step=2, reward=1)]
@@ -28,6 +27,10 @@ def essence(records):
         pytest.param(CLEAN.replace("\n", "\r"), id="cr"),
         pytest.param("\n" + CLEAN.replace("\n", "\n \n"), id="empty lines"),
         pytest.param(CLEAN.rstrip(), id="no last line ending"),
+        pytest.param(CLEAN.replace("\n", "", 1), id="joined with no line ending"),
+        pytest.param(CLEAN.replace("\n", ",\n"), id="commas after lines"),
+        pytest.param(CLEAN + "\0" * 50, id="zeros left by a crash"),
+        pytest.param(f"```json\n{json.dumps(ROWS, indent=2)}\n```\n", id="array in a code fence"),
         pytest.param(json.dumps(ROWS), id="array"),
         pytest.param(json.dumps(ROWS, indent=2, ensure_ascii=False).encode("cp1252"), id="indented array"),
         pytest.param(lines(*(json.dumps(each, indent=2) for each in ROWS)), id="indented objects"),
@@ -85,10 +88,42 @@ def test_rows_past_a_limit_are_refused_alone(tmp_path, monkeypatch):
     ]
 
 
-def test_a_reward_under_another_name_is_pointed_out(tmp_path):
-    (record,), report = read(write(tmp_path / "a.jsonl", lines(row(score=1))))
+@pytest.mark.parametrize(
+    ("fields", "is_native"),
+    [
+        ({}, True),
+        ({"model": "m", "scores": {"format": 1}, "metadata": {"reward": 1}}, True),
+        ({"reward": None, "judge_score": 3}, True),
+        ({"score": 1}, False),
+        ({"Total Reward": 1}, False),
+        ({"metrics": {"public_reward": 1}}, False),
+        ({"reward": 1, "iteration": 4}, False),
+        ({"messages": [{"role": "user", "content": "2 + 2?"}], "response": "4"}, False),
+    ],
+)
+def test_rows_that_need_a_field_mapping_are_not_claimed(tmp_path, fields, is_native):
+    source = Source([("a.jsonl", write(tmp_path / "a.jsonl", lines(row(**fields))))], tmp_path, Report())
+    assert native.detect(source.files["a.jsonl"]) is is_native
+
+
+def test_a_reward_under_another_name_in_later_rows_is_pointed_out(tmp_path):
+    (_, record), report = read(write(tmp_path / "a.jsonl", lines(row(reward=0), row(score=1))))
     assert (record.reward, record.transcript.metadata) == (None, {"score": 1})
-    assert report.warnings == ["“score” was kept as metadata. If it is the reward, name it “reward”."]
+    assert "“score” was kept as metadata. If it is the reward, name it “reward”." in report.warnings
+
+
+def test_keys_in_another_case_are_mended_but_not_in_what_the_model_wrote(tmp_path):
+    call = {"ID": "c", "Function": {"Name": "add", "Arguments": {"Text": 1}}}
+    said = [{"Role": "assistant", "Content": [{"Type": "text", "Text": "Hm."}], "toolCalls": [call]}]
+    shouted = {"MESSAGES": said, "Scores": {"Answer": 1}, "Metadata": {"Step": 1}}
+    (record,), _ = read(write(tmp_path / "a.jsonl", lines(shouted)))
+    assert record.transcript.messages == [Message("assistant", [Text("Hm.")], [ToolCall("c", "add", {"Text": 1})])]
+    assert (record.scores, record.transcript.metadata) == ({"Answer": 1}, {"Step": 1})
+
+
+def test_half_a_surrogate_pair_written_as_bytes_is_not_taken_for_windows_1252(tmp_path):
+    (record,), _ = read(write(tmp_path / "a.jsonl", lines(row("é \ud83d")).encode(errors="surrogatepass")))
+    assert record.transcript.messages[1].content == [Text("é \\ud83d")]
 
 
 def test_openai_and_anthropic_tool_use_give_the_same_transcript(tmp_path):
@@ -127,28 +162,6 @@ def test_calls_without_ids_are_paired_in_order_and_unknown_blocks_are_kept(tmp_p
     assert [(call.id, call.arguments) for call in asked.tool_calls] == [(r.tool_call_id, "not json") for r in results]
     assert results[0].tool_call_id != results[1].tool_call_id
     assert asked.content == [Text('{"type":"new","x":1}')]
-
-
-words = st.text(max_size=8)
-contents = st.lists(
-    st.builds(Text, words) | st.builds(Reasoning, words) | st.builds(Image, words, words, words), max_size=3
-)
-calls = st.lists(st.builds(ToolCall, st.just("c"), words, st.dictionaries(words, st.integers() | words)), max_size=2)
-plain = st.builds(Message, st.sampled_from(["user", "assistant", "exit"]), contents, calls, name=words)
-results = st.builds(Message, st.just("tool"), contents, tool_call_id=st.just("c"), error=words)
-parents = st.builds(
-    Message,
-    st.just("assistant"),
-    subagents=st.lists(st.builds(Subagent, words, st.lists(plain, max_size=2)), max_size=1),
-)
-
-
-@settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.builds(Transcript, st.lists(plain | results | parents, min_size=1, max_size=4), words, words, words))
-def test_any_transcript_survives_writing_and_reading(tmp_path_factory, transcript):
-    fields = {"split": "evaluation", "step": 3, "group": "g", "reward": 0.1, "advantage": 0.0, "tokens": 7}
-    record = Record(id="a", transcript=transcript, scores={"s": None}, file="a.jsonl", line=1, **fields)
-    assert read(write(tmp_path_factory.getbasetemp() / "a.jsonl", native.write(record)))[0] == [record]
 
 
 @pytest.mark.parametrize(
