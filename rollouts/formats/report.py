@@ -1,8 +1,10 @@
 from dataclasses import dataclass, field
 
 from rollouts.formats.record import Problem, Record
+from rollouts.formats.signs import Signs, examine
 
 MAX_LISTED = 1000
+MAX_ENVIRONMENTS = 200
 
 
 @dataclass
@@ -16,7 +18,10 @@ class Report:
     tool_calls: int = 0
     seen_steps: set[int] = field(default_factory=set)
     reward_rules: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    mapping: list[str] = field(default_factory=list)  # Which fields were read as what, given or guessed.
+    cautions: list[str] = field(default_factory=list)  # Those of `warnings` that were given in words.
+    signs: dict[str, Signs] = field(default_factory=dict)  # By the environment that the rows name, if any.
+    by_environment: bool = False  # Each row is to go to the environment that it names.
     problems: list[Problem] = field(default_factory=list)
     problem_count: int = 0
     passed_over: list[str] = field(default_factory=list)
@@ -35,8 +40,33 @@ class Report:
     def steps(self) -> int | None:
         return len(self.seen_steps) or None
 
+    @property
+    def environments(self) -> dict[str, int]:
+        """How many rows name each."""
+        return {name: signs.rollouts for name, signs in self.signs.items() if name}
+
+    @property
+    def warnings(self) -> list[str]:
+        found = list(self.cautions)
+        several = len(names := list(self.environments)) > 1
+        if several and not self.by_environment:
+            listed = ", ".join(f"“{name}”" for name in names[:5]) + " and others" * (len(names) > 5)
+            found.append(
+                f"The rows name more than one environment: {listed}. They all go into the one chosen for the import, "
+                "unless you import by environment."
+            )
+        for name, signs in self.signs.items():
+            place = f"In “{name}”: " if name and len(self.signs) > 1 else ""
+            found += [place + warning for warning in signs.warnings()]
+        return found
+
     def count(self, record: Record) -> None:
         self.rollouts += 1
+        name = environment_name(record)
+        if name not in self.signs:
+            name = name if len(self.signs) < MAX_ENVIRONMENTS else ""
+            self.signs.setdefault(name, Signs())
+        self.signs[name].add(examine(record.transcript))
         self.tool_calls += sum(len(message.tool_calls) for message in record.transcript.messages)
         if record.reward is not None:
             self.scored += 1
@@ -57,8 +87,16 @@ class Report:
     def explain_reward(self, rule: str) -> None:
         _add_once(self.reward_rules, rule)
 
+    def explain_mapping(self, sentence: str) -> None:
+        _add_once(self.mapping, sentence)
+
     def warn(self, warning: str) -> None:
-        _add_once(self.warnings, warning)
+        _add_once(self.cautions, warning)
+
+
+def environment_name(record: Record) -> str:
+    """What the row calls its environment, made fit to be a name."""
+    return record.environment and storable(" ".join(record.environment.split()))[:200].strip()
 
 
 def _add_once(sentences: list[str], sentence: str) -> None:

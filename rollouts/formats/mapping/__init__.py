@@ -1,0 +1,1 @@
+"""Rollouts from any table, through a mapping from its fields to ours."""
