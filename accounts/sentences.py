@@ -40,6 +40,7 @@ SENTENCES = {
     "environment.tier_changed": "Moved {target} from {before} to {after}",
     "environment.domain_changed": "Changed the domain of {target}",
     "environment.pass_mark_changed": "Changed the pass mark of {target}",
+    "environment.reward_chosen": "Changed the reward of {target}",
     "environment.design_written": "Wrote version {version} of the design of {target}",
     "scope.written": "Wrote version {version} of the scope of {target}",
     "grant.given": "Assigned {target} as {role} in environment {environment}",

@@ -1,7 +1,7 @@
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
-from rollouts.models import Import, Rollout, RunPart
+from rollouts.models import Import, ImportPart, Rollout, RunPart
 from scopes.access import environments_for
 from scopes.models import Role
 
@@ -16,4 +16,7 @@ def rollouts_for(user: User) -> QuerySet[Rollout]:
 
 
 def imports_for(user: User) -> QuerySet[Import]:
-    return Import.objects.filter(part__environment__in=environments_for(user))
+    """A report tells of every environment that the import wrote to, so it takes clearance for them all."""
+    cleared = environments_for(user)
+    beyond = ImportPart.objects.filter(job=OuterRef("pk")).exclude(part__environment__in=cleared)
+    return Import.objects.filter(~Exists(beyond), part__environment__in=cleared)

@@ -1,23 +1,22 @@
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import msgspec
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from accounts import trail
 from accounts.access import require
 from accounts.models import User
-from rollouts import store
+from rollouts import derived, locks, rows, store
 from rollouts.formats import Record, Report, read_path
 from rollouts.formats.report import storable
 from rollouts.models import Import, Run, RunPart
+from rollouts.removal import drop_if_unused
 from scopes.access import environments_for
 from scopes.models import Environment
-
-IMPORT_LOCKS = 7301  # The first half of an advisory lock's key; the import's id is the second.
 
 
 def add_rollouts(
@@ -99,18 +98,9 @@ def start_import(
     return job
 
 
-@contextmanager
-def claim(job: Import) -> Iterator[bool]:
+def claim(job: Import) -> AbstractContextManager[bool]:
     """Whether this process is the only one working on the import. PostgreSQL lets go when the process is killed."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [IMPORT_LOCKS, job.pk])
-        (claimed,) = cursor.fetchone()
-    try:
-        yield claimed
-    finally:
-        if claimed and not connection.needs_rollback:
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [IMPORT_LOCKS, job.pk])
+    return locks.claim(locks.IMPORT, job.pk)
 
 
 def run_import(
@@ -118,21 +108,35 @@ def run_import(
 ) -> Import:
     """Store the records, which fill `report` as they are read. A second run skips what the first one stored."""
     Import.objects.filter(pk=job.pk).update(state=Import.State.RUNNING, touched_at=timezone.now())
-    writer = store.Writer(job, job.part, report)
-    for batch in store.batches(records):
+    report.by_environment = job.by_environment
+    writer = store.Writer(job, report)
+    for batch in rows.batches(records):
         writer.write(batch)
-        Import.objects.filter(pk=job.pk).update(
-            read=report.rollouts, progress=report.progress, touched_at=timezone.now()
-        )
+        batch.clear()  # Or it would be held while the next is read.
         if on_progress:
             on_progress()
-    writer.finish()
     job.part.environment.refresh_from_db(fields=["lowest_reward", "highest_reward"])
     return finish_import(job, report)
 
 
-@transaction.atomic
 def finish_import(job: Import, report: Report, failed: bool = False) -> Import:
+    links = list(job.parts.select_related("part"))
+    for link in links:
+        derived.settle(link.part)
+    with transaction.atomic():
+        # Where every row named its own environment, the one that stood by for the others is not needed.
+        spare = next(link for link in links if link.part_id == job.part_id)
+        used = [link for link in links if link.read or link.added]
+        if used and spare not in used:
+            locks.hold(locks.REWARDS, [spare.part.environment_id])
+            job.part = used[0].part
+            job.save(update_fields=["part"])
+            spare.delete()
+            drop_if_unused(job.started_by, spare.part, spare.created_environment)
+        return _save_report(job, report, failed)
+
+
+def _save_report(job: Import, report: Report, failed: bool) -> Import:
     job.refresh_from_db(fields=["added", "attempts"])
     job.state = Import.State.FAILED if failed or (report.problems and not report.rollouts) else Import.State.DONE
     job.progress, job.touched_at = 1, timezone.now()

@@ -25,6 +25,13 @@ class RunPart(PublicModel):
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="parts")
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="run_parts")
+    # Kept by each import, so that nothing has to scan the rollouts.
+    score_ranges = models.JSONField(default=dict, help_text="By name: how many have it, the lowest and the highest.")
+    signs = models.JSONField(default=dict, help_text="How many look cut short, failed, and so on.")
+    source_environments = models.JSONField(default=list, help_text="The names that the files gave the environment.")
+    unsettled_from = models.BigIntegerField(
+        null=True, help_text="The groups of the rollouts from this id on may have advantages to mend."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "environment"], name="one_part_per_environment")]
@@ -129,8 +136,7 @@ class Rollout(PublicModel):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["part", "split", "source_id"], name="one_rollout_per_id")]
         indexes = [
-            models.Index(fields=["part", "step"], name="rollout_by_step"),
-            models.Index(fields=["part", "group", "step"], name="rollout_by_group"),
+            models.Index(fields=["part", "step", "group"], name="rollout_by_step_and_group"),
             models.Index(fields=["part", "id"], name="rollout_by_arrival"),
         ]
 

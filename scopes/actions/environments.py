@@ -1,6 +1,5 @@
 """An environment's settings, and the versions of its prompt, sandbox and grader."""
 
-import math
 import secrets
 
 from django.core.exceptions import ValidationError
@@ -45,14 +44,9 @@ def create_environment(
 
 
 @transaction.atomic
-def update_environment(
-    *, actor: User, environment: Environment, name: str, tier: Tier, domain: Domain | None, pass_mark: float | None
-) -> None:
-    """No pass mark means the middle of the observed rewards."""
+def update_environment(*, actor: User, environment: Environment, name: str, tier: Tier, domain: Domain | None) -> None:
     before = lock_environment(actor, environment)
     _check_within_clearance(actor, tier)
-    if pass_mark is not None and not math.isfinite(pass_mark):
-        raise ValidationError("Enter the pass mark as a number.")
     name = _clean_name(name)
     if name != before.name:
         record(actor, "environment.renamed", environment)
@@ -60,11 +54,7 @@ def update_environment(
         record(actor, "environment.tier_changed", environment, before=before.tier.name, after=tier.name)
     if domain != before.domain:
         record(actor, "environment.domain_changed", environment)
-    if pass_mark != before.chosen_pass_mark:
-        record(actor, "environment.pass_mark_changed", environment, before=before.chosen_pass_mark, after=pass_mark)
-    Environment.objects.filter(pk=environment.pk).update(
-        name=name, tier=tier, domain=domain, chosen_pass_mark=pass_mark
-    )
+    Environment.objects.filter(pk=environment.pk).update(name=name, tier=tier, domain=domain)
     environment.refresh_from_db()
 
 

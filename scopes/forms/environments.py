@@ -34,14 +34,6 @@ class EnvironmentForm(forms.Form):
         tier.queryset = Tier.objects.filter(rank__lte=actor.tier.rank)
 
 
-class SettingsForm(EnvironmentForm):
-    pass_mark = forms.FloatField(
-        label="Pass mark (optional)",
-        help_text="The reward from which a rollout counts as paid. Leave it empty for the middle of the rewards seen.",
-        required=False,
-    )
-
-
 class DesignForm(VersionForm):
     prompt = TextField(
         rows=7, strip=False, required=False, help_text="What the AI is asked to do. Auditors may see it."

@@ -14,6 +14,7 @@ TABS: list[tuple[str, str, str, tuple[Role, ...]]] = [
     ("overview", "Overview", "environment", (Role.LEAD,)),
     ("scope", "Learning scope", "scope", tuple(Role)),
     ("design", "Design", "environment-design", DESIGN_READERS),
+    ("reward", "Reward", "environment-reward", ()),
     ("grants", "People", "grants", ()),
     ("canaries", "Canaries", "canaries", SENIOR_ROLES),
     ("settings", "Settings", "environment-settings", ()),

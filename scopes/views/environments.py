@@ -17,7 +17,7 @@ from accounts.models import Domain, User
 from accounts.refusals import refusals_on
 from scopes import actions
 from scopes.access import DESIGN_READERS, access_environment, environments_for, live_grants, may_list_environments
-from scopes.forms.environments import EnvironmentForm, SettingsForm
+from scopes.forms.environments import EnvironmentForm
 from scopes.models import REVIEWING_ROLES, Environment, Role, ScopeVersion
 
 
@@ -70,9 +70,8 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
         "name": environment.name,
         "tier": environment.tier,
         "domain": environment.domain,
-        "pass_mark": environment.chosen_pass_mark,
     }
-    form = SettingsForm(request.POST if request.method == "POST" else None, actor=request.user, initial=initial)
+    form = EnvironmentForm(request.POST if request.method == "POST" else None, actor=request.user, initial=initial)
     if form.is_valid():
         answers = form.cleaned_data
         live = live_grants().filter(environment=environment).values_list("pk", flat=True)
@@ -84,7 +83,6 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
                 name=answers["name"],
                 tier=answers["tier"],
                 domain=_chosen_domain(request.user, form),
-                pass_mark=answers["pass_mark"],
             )
             if lost := len(before - set(live.all())):
                 messages.warning(

@@ -45,9 +45,7 @@ def test_any_kind_reads_as_words():
 def test_the_trail_holds_no_environment_name_and_no_scope_text(client):
     environment, researcher = make_environment(), make_researcher()
     secrets = [environment.name, environment.slug, "Renamed secret", environment.current_scope().purpose, "Listing"]
-    update_environment(
-        actor=researcher, environment=environment, name="Renamed secret", tier=tier(2), domain=None, pass_mark=0.5
-    )
+    update_environment(actor=researcher, environment=environment, name="Renamed secret", tier=tier(2), domain=None)
     until = timezone.now() + timedelta(days=1)
     grant(actor=researcher, user=make_user(), environment=environment, role=Role.DESIGNER, expires_at=until)
     client.force_login(make_admin())

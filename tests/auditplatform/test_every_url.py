@@ -72,6 +72,9 @@ RULES = {
     "revoke-grant": ("grant", RESEARCHER),
     "upload": (None, RESEARCHERS),
     "import": ("import", RESEARCHER),
+    "remove-import": ("import", RESEARCHER),
+    "export": ("part", RESEARCHER),
+    "environment-reward": ("environment", RESEARCHER),
     "run": ("part", READS_RUNS),
     "rollout": ("rollout", READS_RUNS),
     "browse": ("part", READS_RUNS),
@@ -207,7 +210,7 @@ def test_each_role_reaches_what_its_rule_says_and_learns_nothing_else(world, rol
                 fine = response.status_code == 401
             else:
                 fine = sent_to_sign_in if user is None else (response.status_code, response.content) == (404, missing)
-            leaked = [secret for secret in secrets if secret in response.text]
+            leaked = [secret for secret in secrets if secret.encode() in response.getvalue()]
             if not fine or leaked:
                 wrong.append((name, method, response.status_code, leaked))
     assert wrong == []

@@ -5,7 +5,7 @@ from django.db import connection
 from django.http import Http404
 
 from accounts.models import AuditEvent
-from rollouts import store
+from rollouts import rows
 from rollouts.actions import add_rollouts, import_path
 from rollouts.models import Rollout
 from tests.cast import make_environment, make_researcher
@@ -79,7 +79,7 @@ def test_equal_files_in_one_folder_are_still_different_rollouts(environment, tmp
 
 
 def test_an_import_cut_off_halfway_is_finished_by_the_next(environment, monkeypatch):
-    monkeypatch.setattr(store, "BATCH_ROWS", 2)
+    monkeypatch.setattr(rows, "BATCH_ROWS", 2)
     records = [make_record(str(n), group="g", reward=n, advantage=9 if n == 4 else None) for n in range(5)]
 
     def cut_off():
@@ -96,7 +96,7 @@ def test_an_import_cut_off_halfway_is_finished_by_the_next(environment, monkeypa
 
 
 def test_imports_at_the_same_time_store_each_rollout_once(transactional_db, monkeypatch):
-    monkeypatch.setattr(store, "BATCH_ROWS", 10)
+    monkeypatch.setattr(rows, "BATCH_ROWS", 10)
     environment = make_environment()
 
     def run(_):
@@ -130,7 +130,7 @@ def test_a_new_run_is_not_scanned_for_each_id(environment, monkeypatch):
             )
             return cursor.fetchone()[0]
 
-    monkeypatch.setattr(store, "BATCH_ROWS", 100)
+    monkeypatch.setattr(rows, "BATCH_ROWS", 100)
     make_run(environment, count=1000)
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE rollouts_rollout")

@@ -9,7 +9,7 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from rollouts import store, tasks
+from rollouts import derived, rows, tasks
 from rollouts.actions import import_path, start_import
 from rollouts.models import Import, Rollout
 from rollouts.uploads import actions
@@ -86,8 +86,8 @@ def test_thousands_of_files_need_few_descriptors(client, researcher, settings):
 def test_a_killed_job_is_sent_again_and_finishes(client, researcher, monkeypatch):
     job = upload(client, {"a.jsonl": lines(row(), row(), row())})
     with monkeypatch.context() as patch:
-        patch.setattr(store, "BATCH_ROWS", 1)
-        patch.setattr(store.Writer, "finish", lambda self: exit())
+        patch.setattr(rows, "BATCH_ROWS", 1)
+        patch.setattr(derived, "settle", lambda part: exit())
         with pytest.raises(SystemExit):
             work(job)
     assert actions.take_due() == []

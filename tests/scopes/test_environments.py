@@ -104,12 +104,12 @@ def test_saving_settings_says_when_it_shuts_people_out(client):
     environment = make_environment(1)
     make_member(environment, Role.AUDITOR)
     client.force_login(make_researcher())
-    form = {"name": "Renamed", "tier": tier(2).pk, "domain": environment.domain_id, "pass_mark": "0"}
+    form = {"name": "Renamed", "tier": tier(2).pk, "domain": environment.domain_id}
 
     page = client.post(reverse("environment-settings", args=[environment.public_id]), form, follow=True).text
 
     environment.refresh_from_db()
-    assert (environment.name, environment.tier, environment.pass_mark) == ("Renamed", tier(2), 0)
+    assert (environment.name, environment.tier) == ("Renamed", tier(2))
     assert "This put 1 grant on hold" in page
 
 

@@ -1,0 +1,1 @@
+"""The researcher's choice of what counts as an environment's reward."""

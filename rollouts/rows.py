@@ -1,0 +1,75 @@
+"""Records made ready to store, in batches of bounded size."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+import msgspec
+import zstandard
+
+from rollouts.formats import Record, limits, tokens
+from rollouts.formats.report import environment_name, storable
+from rollouts.formats.signs import Signs, examine
+from rollouts.transcript import Transcript
+
+BATCH_ROWS = 2000
+BATCH_BYTES = 24 * 1024 * 1024
+
+# An export made under a chosen reward carries the imported values among its scores, under these names.
+ORIGINAL_REWARD = "original_reward (before export)"
+ORIGINAL_ADVANTAGE = "original_advantage (before export)"
+
+NO_TRANSCRIPT = Transcript([])
+
+
+class Row(msgspec.Struct, gc=False):
+    record: Record  # A copy without the transcript, which is only kept compressed.
+    body: bytes
+    digest: bytes
+    tool_calls: int
+    tools: list[str]
+    signs: Signs
+    # Filled in when it is written.
+    key: int = 0
+    reward: float | None = None
+    advantage: float | None = None
+
+    @property
+    def original_reward(self) -> float | None:
+        return self.record.scores.get(ORIGINAL_REWARD, self.record.reward)
+
+
+def batches(records: Iterable[Record]) -> Iterator[list[Row]]:
+    compressor = zstandard.ZstdCompressor(level=1)
+    batch: list[Row] = []
+    size = 0
+    for record in records:
+        row, length = _prepare(record, compressor)
+        del record  # Or a huge one would still be held while the next is read.
+        batch.append(row)
+        size += length
+        if len(batch) >= BATCH_ROWS or size >= BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row, int]:
+    transcript = record.transcript
+    record = msgspec.structs.replace(record, transcript=NO_TRANSCRIPT, environment=environment_name(record))
+    if record.tokens is None:
+        record.tokens, record.tokens_estimated = tokens.estimate(transcript.messages), True
+    if len(record.group) > limits.ID_LENGTH // 2:  # An index entry has little room.
+        record.group = f"{record.group[:200]}…{hashlib.sha256(record.group.encode()).hexdigest()[:16]}"
+
+    text = msgspec.json.encode(transcript)
+    scores = record.scores
+    if ORIGINAL_REWARD in scores or ORIGINAL_ADVANTAGE in scores:
+        scores = {name: score for name, score in scores.items() if name not in (ORIGINAL_REWARD, ORIGINAL_ADVANTAGE)}
+    digest = hashlib.sha256(text)
+    digest.update(msgspec.json.encode([record.step, scores], order="sorted"))
+    calls = [call.name for message in transcript.messages for call in message.tool_calls]
+    tools = sorted(map(storable, set(calls))) if calls else []
+    # The compressor's result keeps room for the worst case, which a copy gives back.
+    body = bytes(memoryview(compressor.compress(text)))
+    return Row(record, body, digest.digest()[:16], len(calls), tools, examine(transcript)), len(text)
