@@ -19,6 +19,7 @@ class Span:
     grading: bool = False
     in_tool: bool = False
     call_id: str = ""  # Of a tool.
+    begun: dict[str, "Span"] = field(default_factory=dict)  # Tools, by name, whose event is still to come.
     results: dict[str, Raw] = field(default_factory=dict)  # Of the tools that it called.
 
 
@@ -59,14 +60,24 @@ def _walk(events: list[Raw], outer: Span, spans: dict[Any, Span], found: list[Ca
         elif kind == "score" and not span.grading and found and found[-1].span is span:
             found[-1].before_score = True
         elif kind in ("tool", "subtask"):
-            if event.get("events") or not span.in_tool or span.call_id:  # Older logs nest the events instead.
-                name = values.text(event.get("agent") or event.get("function") or event.get("name"))
-                span = Span(name, span, span.grading, kind == "tool" or span.in_tool)
-            if kind == "tool" and span.parent:
-                span.call_id = values.text(event.get("id"))
-                result = {"role": "tool", "tool_call_id": span.call_id, "content": event.get("result")}
-                span.parent.results[span.call_id] = result | {key: event.get(key) for key in ("function", "error")}
+            span = (
+                _tool(event, span)
+                if kind == "tool"
+                else Span(values.text(event.get("name")), span, span.grading, span.in_tool)
+            )
             _walk(event.get("events") or [], span, spans, found)
+
+
+def _tool(event: Raw, span: Span) -> Span:
+    """The event comes just after its span begins, but names that span or its parent. Older logs have no spans."""
+    name = values.text(event.get("function"))
+    if span.parent and span.parent.begun.get(name) is span:
+        span = span.parent
+    tool = span.begun.pop(name, None) or Span(values.text(event.get("agent") or name), span, span.grading, True)
+    tool.call_id = values.text(event.get("id"))
+    result = {"role": "tool", "tool_call_id": tool.call_id, "function": name}
+    span.results[tool.call_id] = result | {"content": event.get("result"), "error": event.get("error")}
+    return tool
 
 
 def _begin(event: Raw, parent: Span) -> Span:
@@ -74,5 +85,8 @@ def _begin(event: Raw, parent: Span) -> Span:
     if parent.grading or kind in ("scorer", "scorers"):
         return Span(grading=True)
     if kind in ("agent", "tool", "subtask"):
-        return Span(values.text(event.get("name")), parent, in_tool=kind == "tool" or parent.in_tool)
+        span = Span(values.text(event.get("name")), parent, in_tool=kind == "tool" or parent.in_tool)
+        if kind == "tool":
+            parent.begun[span.name] = span
+        return span
     return parent

@@ -4,8 +4,9 @@ import zlib
 
 import zstandard
 
-from rollouts.transcript import Image
-from tests.rollouts.files import inspect_log, inspect_sample, places, read, write, write_zip
+from rollouts.formats import inspect_chunks, limits
+from rollouts.transcript import Image, Message, Subagent, Text, ToolCall
+from tests.rollouts.files import inspect_log, inspect_sample, places, read, row, write, write_zip
 
 
 def read_log(tmp_path, *samples):
@@ -72,3 +73,64 @@ def test_zstd_members_may_have_several_frames(tmp_path):
 
     records, report = read(write(tmp_path / "log.eval", body + directory + end))
     assert ([record.reward for record in records], report.problems) == ([1], [])
+
+
+def model_call(*said, reply, tokens=5, **fields):
+    output = {"choices": [{"message": {"role": "assistant", **reply}}], "usage": {"output_tokens": tokens}}
+    asked = [{"role": "user", "content": text} for text in said]
+    return {"event": "model", "model": "m", "input": asked, "output": output, **fields}
+
+
+def test_a_log_from_before_spans_gives_its_subagent_and_hides_its_grader(tmp_path):
+    asks = {"content": "", "tool_calls": [{"id": "c", "function": "research", "arguments": {}}]}
+    looks = {"content": "", "tool_calls": [{"id": "d", "function": "look", "arguments": {}}]}
+    inner = [model_call("Find it.", reply=looks), {"event": "tool", "id": "d", "function": "look", "result": "Here."}]
+    events = [
+        model_call("Go.", reply=asks),
+        {"event": "tool", "id": "c", "function": "research", "events": inner},
+        {"event": "step", "type": "scorer", "action": "begin"},
+        model_call("Grade it.", reply={"content": "C"}, tokens=90),
+        {"event": "step", "type": "scorer", "action": "end"},
+    ]
+    said = [{"role": "user", "content": "Go."}, {"role": "assistant", **asks}]
+    said.append({"role": "tool", "tool_call_id": "c", "content": "", "tool_error": "Lost."})
+    sample = inspect_sample(messages=said, events=events, model_usage={"m": {"output_tokens": 100}})
+    (record,), report = read_log(tmp_path, sample)
+
+    theirs = [
+        Message("user", [Text("Find it.")]),
+        Message("assistant", [], [ToolCall("d", "look", {})]),
+        Message("tool", [Text("Here.")], tool_call_id="d", name="look"),
+    ]
+    assert [message.subagents for message in record.transcript.messages] == [[], [], [Subagent("research", theirs)]]
+    assert (record.tokens, record.transcript.messages[2].error, report.problems) == (10, "Lost.", [])
+
+
+def test_a_provider_s_own_tool_is_a_call_with_its_result_and_audio_is_named(tmp_path):
+    search = {"type": "tool_use", "tool_type": "web_search", "id": "s", "name": "search", "arguments": '{"q": "x"}'}
+    sound = {"type": "audio", "audio": "data:audio/mpeg;base64,QQ==", "format": "mp3"}
+    blocks = [{"type": "text", "text": "Looking."}, search | {"result": "Found."}, sound]
+    (record,), _ = read_log(tmp_path, inspect_sample(messages=[{"role": "assistant", "content": blocks}]))
+    assert record.transcript.messages == [
+        Message("assistant", [Text("Looking.")], [ToolCall("s", "search", {"q": "x"})]),
+        Message("tool", [Text("Found.")], tool_call_id="s", name="search"),
+        Message("assistant", [Text("[The log has audio here (mp3), which cannot be shown.]")]),
+    ]
+
+
+def test_a_chunked_sample_that_lacks_a_piece_is_refused(tmp_path):
+    members = {"header.json": json.dumps(inspect_log())}
+    for number, starts in [(1, (0, 1)), (2, (1,)), (3, (0,))]:
+        folder = f"samples/{number}_epoch_1"
+        members[f"{folder}/sample.json"] = json.dumps({"id": number, "epoch": 1, "message_refs": [[0, 2]]})
+        members |= {f"{folder}/messages/{n}.json": json.dumps([row()["messages"][n]]) for n in starts}
+    records, report = read(write_zip(tmp_path / "log.eval", members))
+    assert [len(record.transcript.messages) for record in records] == [2]
+    assert [problem.message for problem in report.problems] == [inspect_chunks.INCOMPLETE] * 2
+
+
+def test_an_attachment_used_many_times_counts_towards_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "ROLLOUT_BYTES", 50_000)
+    said = [{"role": "user", "content": "attachment://k"}] * 100
+    records, report = read_log(tmp_path, inspect_sample(messages=said, attachments={"k": "x" * 1000}))
+    assert (records, [problem.message for problem in report.problems]) == ([], [limits.TOO_LARGE])
