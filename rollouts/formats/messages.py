@@ -11,12 +11,14 @@ from rollouts.transcript import Image, Message, Part, Reasoning, Subagent, Text,
 ROLES = {"system": "system", "user": "user", "assistant": "assistant", "tool": "tool", "function": "tool"}
 DATA_URL = re.compile(r"data:([^;,]*)(?:;[^;,]*)*?;base64,")
 ENCRYPTED = "[The provider encrypted this reasoning.]"
+TOOL_FAILED = "The tool reported an error."
+THOUGHT = re.compile(r"\s*<(think|thinking)>")
 
 
 def parse(raw: Any, role: str = "user") -> list[Message]:
     """A list of messages. Plain text is one message in the given role."""
     if isinstance(raw, str):
-        return [Message(role, parts(raw))]
+        raw = [{"role": role, "content": raw}]
     if not isinstance(raw, list):
         raise Unreadable(f"The messages must be a list, not {values.shown(raw)}.")
     if len(raw) > limits.MESSAGES:
@@ -26,8 +28,29 @@ def parse(raw: Any, role: str = "user") -> list[Message]:
         if not isinstance(item, dict):
             raise Unreadable(f"Message {position} must be an object with a role, not {values.shown(item)}.")
         messages += _message(item, position)
+    for message in messages:
+        if message.role == "assistant":
+            message.content = [piece for part in message.content for piece in _thoughts_apart(part)]
     _pair(messages)
     return messages
+
+
+def note(text: str) -> dict[str, Any]:
+    """A remark of the reader's own, such as where the context restarts. The model never saw it."""
+    return {"role": "note", "content": text}
+
+
+def _thoughts_apart(part: Part) -> list[Part]:
+    """A leading `<think>` block is reasoning. Its tags stay, so that the pieces add up to the exact text."""
+    if not isinstance(part, Text) or not THOUGHT.match(part.text):
+        return [part]
+    text, end = part.text, 0
+    while opening := THOUGHT.match(text, end):
+        closing = f"</{opening[1]}>"
+        if (found := text.find(closing, opening.end())) < 0:
+            break  # Models forget the tag and go on to answer, and an answer must not pass for a private thought.
+        end = found + len(closing)
+    return [piece for piece in (Reasoning(text[:end]), Text(text[end:])) if piece.text]
 
 
 def _message(item: dict[str, Any], position: int) -> list[Message]:
@@ -57,7 +80,7 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
     for block in _listed(content):
         kind = values.mapping(block).get("type")
         if kind == "tool_result":
-            failure = "The tool reported an error." if block.get("is_error") else ""
+            failure = TOOL_FAILED if block.get("is_error") else ""
             answered = values.text(block.get("tool_use_id"))
             results.append(Message("tool", parts(block.get("content")), tool_call_id=answered, error=failure))
         elif kind == "tool_use" and "input" in block:
@@ -149,7 +172,7 @@ def _pair(messages: list[Message]) -> None:
         if message.role == "tool":
             message.tool_call_id = message.tool_call_id or next(iter(waiting), "")
             waiting.pop(message.tool_call_id, None)
-        elif message.tool_calls:
+        elif message.tool_calls or message.role == "assistant":
             for call in message.tool_calls:
                 call.id = call.id or next(made_up)
             waiting = dict.fromkeys(call.id for call in message.tool_calls)
@@ -172,6 +195,10 @@ def write(message: Message) -> dict[str, Any]:
     content: Any = [_write_part(part) for part in message.content] or None
     if len(message.content) == 1 and isinstance(only := message.content[0], Text) and only.text:
         content = only.text
+    elif message.role == "assistant" and message.content and isinstance(message.content[0], Reasoning):
+        joined = "".join(part.text for part in message.content if not isinstance(part, Image))
+        if _thoughts_apart(Text(joined)) == message.content:
+            content = joined
     optional = {
         "tool_calls": [_write_call(call) for call in message.tool_calls],
         "tool_call_id": message.tool_call_id,

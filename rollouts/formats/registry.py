@@ -1,7 +1,22 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from rollouts.formats import inspect_eval, inspect_json, native, tau_bench, trl
+from rollouts.formats import (
+    atropos,
+    harbor_atif,
+    harbor_job,
+    inspect_eval,
+    inspect_json,
+    mini_swe_agent,
+    native,
+    nemo_gym,
+    swe_agent,
+    tau_bench,
+    trl,
+    verifiers,
+    verifiers_traces,
+    verl,
+)
 from rollouts.formats.record import Record
 from rollouts.formats.source import File
 
@@ -21,5 +36,14 @@ FORMATS: dict[str, Format] = {
     "inspect-eval": inspect_eval,
     "inspect-json": inspect_json,
     "tau-bench": tau_bench,
+    "harbor-job": harbor_job,
+    "harbor-atif": harbor_atif,
+    "mini-swe-agent": mini_swe_agent,
+    "swe-agent": swe_agent,
+    "nemo-gym": nemo_gym,
+    "verifiers-traces": verifiers_traces,
+    "verifiers": verifiers,
+    "verl": verl,
+    "atropos": atropos,
     "native": native,
 }

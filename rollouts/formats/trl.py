@@ -1,6 +1,5 @@
-"""TRL's completion logs: a Parquet file per step, with a column per reward function but no total and no weights."""
+"""TRL's completion logs: a table per step, with a column per reward function but no total and no weights."""
 
-import hashlib
 import itertools
 import math
 import posixpath
@@ -8,17 +7,20 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import messages, tables, values
+from rollouts.formats import chat_text, fields, messages, neighbours, trl_logs, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.report import Report
 from rollouts.formats.source import File
-from rollouts.transcript import Transcript
+from rollouts.transcript import Split, Transcript
 
 OWN = {"step", "prompt", "completion", "advantage"}
 REFERENCES = ("answer", "solution", "ground_truth", "reference", "target")
 FRACTIONS = ("halffloat", "float", "double", "null")
 STEP_IN_NAME = re.compile(r"completions_(\d+)\.parquet$")
 FIT_FILES, FIT_ROWS = 100, 1024  # Spread over the run, these are plenty to fit a few weights.
+ONE_PER_PROMPT = (
+    "Some tables have one rollout for each prompt, as “log_unique_prompts” leaves them. The rest of each group is lost."
+)
 HOW = {
     "unscaled": "The weights were recovered from the advantages, which are not scaled.",
     "scaled": "The weights were recovered from the advantages, which are scaled by a standard deviation.",
@@ -28,30 +30,48 @@ HOW = {
 
 
 def detect(file: File) -> bool:
-    names = tables.columns(file).keys()
-    if not ({"prompt", "completion"} <= names and ({"step", "advantage"} <= names or STEP_IN_NAME.search(file.path))):
+    names = trl_logs.names(file)
+    if "prompt" not in names or "completion" not in names:
+        return False
+    own = ("step" in names and "advantage" in names) or STEP_IN_NAME.search(file.path)
+    # Before they had advantages, the tables had a total or a column per function after these three.
+    old = trl_logs.is_table(file) and names[:3] == ["step", "prompt", "completion"]
+    if not (own or (old and (names[3:] == ["reward"] or "completions" in posixpath.basename(file.path)))):
         return False
     file.source.memo.setdefault(_run(file), []).append(file)
+    trl_logs.register(file)
     return True
 
 
 def _run(file: File) -> tuple[str, str, tuple[str, ...]]:
     """Files in one folder with the same score columns share their weights."""
-    kinds = tables.columns(file)
+    kinds = trl_logs.kinds(file)
     scores = [name for name in kinds if kinds[name].startswith((*FRACTIONS, "int", "uint"))]
     return "trl", posixpath.dirname(file.path), tuple(name for name in scores if name not in (*OWN, *REFERENCES))
 
 
 def read(file: File) -> Iterator[Record]:
+    if trl_logs.is_copy(file):
+        file.source.report.warn("Some W&B tables only repeat rollouts of other files here, and were passed over.")
+        file.source.report.pass_over(file.path)
+        return
     memo, run = file.source.memo, _run(file)
     if (run, "weights") not in memo:
         memo[run, "weights"] = _weights(memo[run], run[2], file.source.report)
     named = STEP_IN_NAME.search(file.path)
-    step = int(named[1]) if named else None
-    return values.convert(file, tables.rows(file), lambda row: _record(row, memo[run, "weights"], step))
+    step = int(named[1]) if named else trl_logs.step(file)
+    split: Split = "evaluation" if trl_logs.is_evaluation(file, step) else "training"
+    weights, groups, count = memo[run, "weights"], set(), 0
+    for record in values.convert(file, trl_logs.rows(file), lambda row: _record(row, file, weights, step)):
+        record.split = split
+        groups.add(record.group)
+        count += 1
+        yield record
+    if trl_logs.is_table(file) and 1 < count == len(groups):
+        file.source.report.warn(ONE_PER_PROMPT)
 
 
-def _record(row: dict[str, Any], weights: dict[str, float], step: int | None) -> Record:
+def _record(row: dict[str, Any], file: File, weights: dict[str, float], step: int | None) -> Record:
     if row["completion"] is None:
         raise Unreadable("This row has no completion.")
     step = values.whole(row.get("step", step), "step")
@@ -60,6 +80,11 @@ def _record(row: dict[str, Any], weights: dict[str, float], step: int | None) ->
     paid = [weights[name] * score for name, score in scores.items() if score is not None and weights[name]]
     reference = next((name for name in REFERENCES if name in row), "")
     others = {name: value for name, value in row.items() if name not in (*OWN, *weights, reference)}
+    said, was_split = chat_text.conversation(row["prompt"], row["completion"], file.source.report)
+    if was_split:
+        others |= {"prompt": row["prompt"], "completion": row["completion"]}
+    if asked := next((message for message in said if message.role == "user"), None):
+        asked.content += messages.parts(_pictures(others.get("image"), file))
     return Record(
         step=step,
         group=f"{step}/{_prompt_key(row)}",
@@ -68,15 +93,26 @@ def _record(row: dict[str, Any], weights: dict[str, float], step: int | None) ->
         scores=scores,
         advantage=values.number(row.get("advantage"), "advantage"),
         transcript=Transcript(
-            messages.conversation(row["prompt"], row["completion"]),
+            said,
             reference=values.text(row.get(reference)),
             metadata=others,
         ),
     )
 
 
+def _pictures(cell: Any, file: File) -> list[dict[str, Any]]:
+    """W&B names them from the run's folder, which is two above its tables."""
+    named = [values.mapping(each).get("path") for each in (cell if isinstance(cell, list) else [cell])]
+    pictures = neighbours.Pictures()
+    return [
+        pictures.block(neighbours.find(file, f"../../{path}") or neighbours.find(file, path), path)
+        for path in named
+        if isinstance(path, str)
+    ]
+
+
 def _prompt_key(row: dict[str, Any]) -> str:
-    return hashlib.sha256(values.text(row["prompt"]).encode()).hexdigest()[:10]
+    return fields.fingerprint([row["prompt"], row["image"]] if row.get("image") else row["prompt"])
 
 
 def _weights(files: list[File], names: tuple[str, ...], report: Report) -> dict[str, float]:
@@ -84,10 +120,13 @@ def _weights(files: list[File], names: tuple[str, ...], report: Report) -> dict[
 
     if not names:
         return {}
+    if names == ("reward",) and "advantage" not in trl_logs.kinds(files[0]):
+        report.explain_reward("The “reward” column.")
+        return {"reward": 1.0}
     groups = [group for file in files[:: math.ceil(len(files) / FIT_FILES)] for group in _groups(file, names)]
     fit = trl_weights.fit(groups)
     # TRL writes rewards as floats, so a column of integers counts only where the advantages show that it does.
-    kinds = tables.columns(files[0])
+    kinds = trl_logs.kinds(files[0])
     likely = [name for name in names if kinds[name].startswith(FRACTIONS)] or list(names)
     if fit is None:
         weights = {name: float(name in likely) for name in names}
@@ -124,9 +163,11 @@ def _groups(file: File, names: tuple[str, ...]) -> list[list[list[float]]]:
     """Rows of scores and advantage, as the trainer grouped them. A damaged file is reported when it is read."""
     by_prompt: dict[tuple[Any, str], list[list[float | None]]] = {}
     try:
-        kinds = tables.columns(file)
-        wanted = [name for name in ("step", "prompt", *names, "advantage") if name in kinds]
-        for _, row in itertools.islice(tables.rows(file, wanted), FIT_ROWS):
+        kinds = trl_logs.kinds(file)
+        wanted = [name for name in ("step", "prompt", "image", *names, "advantage") if name in kinds]
+        for _, row in itertools.islice(trl_logs.rows(file, wanted), FIT_ROWS):
+            if isinstance(row, Unreadable):
+                raise row
             numbers = [values.number(row.get(name), name) for name in (*names, "advantage")]
             by_prompt.setdefault((values.text(row.get("step")), _prompt_key(row)), []).append(numbers)
     except Unreadable:

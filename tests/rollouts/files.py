@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from rollouts.formats import Record, Report, read_path
+from rollouts.transcript import Text
 
 
 def row(answer: str = "Four.", **fields) -> dict:
@@ -44,3 +45,11 @@ def read(path: Path) -> tuple[list[Record], Report]:
 
 def places(report: Report) -> list[tuple[str, int | None]]:
     return [(problem.file, problem.line) for problem in report.problems]
+
+
+def turns(record: Record) -> list[tuple[str, str]]:
+    """Each message's role and plain text."""
+    return [
+        (message.role, "".join(part.text for part in message.content if isinstance(part, Text)))
+        for message in record.transcript.messages
+    ]

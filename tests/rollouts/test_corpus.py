@@ -8,6 +8,8 @@ from rollouts.actions import import_path
 from rollouts.formats.registry import FORMATS
 from tests.rollouts.files import read
 
+IN_CORPUS = [name for name in FORMATS if name != "verifiers-traces"]
+
 
 def units(corpus, name):
     found = [unit for unit in json.loads((corpus / "manifest.json").read_text()) if unit["format"] == name]
@@ -15,9 +17,11 @@ def units(corpus, name):
     return found
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", IN_CORPUS)
 def test_every_unit_matches_the_manifest_and_survives_an_export(corpus, environment, tmp_path, name):
     for number, unit in enumerate(units(corpus, name)):
+        if not unit.get("exact", True):
+            continue
         run = f"run-{number}"
         job = import_path(actor=None, environment=environment, run_name=run, path=corpus / unit["path"])
         mean = None if unit["mean_reward"] is None else pytest.approx(unit["mean_reward"], abs=1e-6)
@@ -55,3 +59,20 @@ def test_all_the_inspect_logs_fit_in_one_run(corpus, environment):
     result = json.loads(output.getvalue())
     # One log of five samples is there twice, in the two compressions.
     assert (result["rollouts"], result["added"], result["problems"]) == (total, total - 5, [])
+
+
+@pytest.mark.parametrize(
+    "name", ["verl", "verifiers", "nemo-gym", "harbor-job", "swe-agent", "mini-swe-agent", "atropos"]
+)
+def test_a_formats_whole_folder_fits_in_one_run_and_adds_nothing_the_second_time(corpus, environment, name):
+    total = sum(unit["rollouts"] for unit in units(corpus, name))
+    for added in (total, 0):
+        job = import_path(actor=None, environment=environment, run_name="all", path=corpus / name)
+        assert (job.format, job.read, job.added, job.problems) == (name, total, added, [])
+
+
+def test_harbors_continuations_and_subagents_are_not_rollouts_of_their_own(corpus):
+    records, report = read(corpus / "harbor-atif")
+
+    # Of 11 files, one is a continuation and three are subagents, whose four calls are copies of their parent's.
+    assert (len(records), report.tool_calls, report.problems, report.passed_over) == (7, 32 + 2 + 17 - 4, [], [])

@@ -1,10 +1,13 @@
+import json
+
 import numpy as np
 import pyarrow
 import pyarrow.parquet
 import pytest
 
+from rollouts.formats import trl
 from rollouts.transcript import Message, Text
-from tests.rollouts.files import places, read, write
+from tests.rollouts.files import places, read, turns, write
 
 
 def write_run(folder, weights, scale="none", steps=6, size=4, one_prompt=False, gaps=False, extra=None):
@@ -107,3 +110,52 @@ def test_a_file_still_being_written_costs_only_itself(tmp_path):
         Message("user", [Text("Question 0")]),
         Message("assistant", [Text("Answer 1")]),
     ]
+
+
+def table(step, answers, **columns):
+    prompt = "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
+    data = [[str(step), prompt, *cells] for cells in zip(answers, *columns.values(), strict=True)]
+    return json.dumps({"columns": ["step", "prompt", "completion", *columns], "data": data})
+
+
+def test_the_oldest_tables_have_a_total_and_text_prompts(tmp_path):
+    write(tmp_path / "completions_0_aa.table.json", table(5, "AB", reward=[1.5, 0]))
+    write(tmp_path / "completions_1_bb.table.json", table(5, "CD", reward=[0, 0]))
+    records, report = read(tmp_path)
+
+    assert (report.format, report.reward_rules) == ("trl", ["The “reward” column."])
+    assert [(each.step, each.split, each.reward) for each in records] == [
+        (5, "training", paid) for paid in (1.5, 0, 0, 0)
+    ]
+    assert turns(records[0]) == [("user", "Hi"), ("assistant", "A")]
+
+
+def test_a_repeated_table_counts_once_and_a_steps_second_table_is_evaluation(tmp_path):
+    scores = {"right": [1.0, 0.0, 1.0], "style": [0.0, 0.0, 1.0], "advantage": [0.0, -2.0, 2.0]}
+    for number, answers in enumerate(["ABC", "DEF", "DEF"]):
+        write(tmp_path / f"media/table/completions_{number}_aa.table.json", table(5, answers, **scores))
+    records, report = read(tmp_path)
+
+    assert [(each.split, each.id, each.reward) for each in records[2:4]] == [
+        ("training", "5/2", 4),
+        ("evaluation", "5/0", 2),
+    ]
+    assert (len(records), report.passed_over) == (6, ["media/table/completions_2_aa.table.json"])
+
+
+def test_a_table_beside_its_parquet_file_is_a_copy(tmp_path):
+    write_run(tmp_path, (1, 1), steps=1)
+    rows = pyarrow.parquet.read_table(tmp_path / "completions_00001.parquet").to_pylist()[::4]
+    unique = json.dumps({"columns": list(rows[0]), "data": [list(each.values()) for each in rows]})
+    alone = write(tmp_path / "a/completions_0_aa.table.json", unique)
+
+    assert read(tmp_path)[1].rollouts == 16
+    assert trl.ONE_PER_PROMPT in read(alone)[1].warnings
+
+
+def test_the_trainers_state_shows_which_files_an_evaluation_overwrote(tmp_path):
+    (tmp_path / "completions").mkdir()
+    write_run(tmp_path / "completions", (1, 1), steps=3)
+    history = [{"step": 1, "loss": 1}, {"step": 2, "loss": 1}, {"step": 2, "eval_reward": 1}]
+    write(tmp_path / "checkpoint-3/trainer_state.json", json.dumps({"log_history": history}))
+    assert {each.step: each.split for each in read(tmp_path)[0]} == {1: "training", 2: "evaluation", 3: "training"}
