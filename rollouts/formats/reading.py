@@ -41,6 +41,7 @@ def opened(entries: Entries, report: Report, temporary: Path | None = None) -> I
 
 def read_source(source: Source, choice: Choice, name: str, mapping: Mapping) -> Records:
     report = source.report
+    source.above = source.above or f"{name}/"  # An upload's files are not in their folder.
     total, done = max(1, sum(file.size for file in choice.readers)), 0
     ids = _Ids()
     for file, reader in choice.readers.items():
