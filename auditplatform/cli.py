@@ -52,6 +52,8 @@ def _set_up_django(arguments: list[str]) -> None:
 def _services_for(command: str, arguments: list[str]) -> AbstractContextManager[object]:
     only_informs = command not in get_commands() or {"-h", "--help", "--version"} & set(arguments)
     only_reads_files = command == "import_rollouts" and "--dry-run" in arguments
+    # A saved mapping is in the database.
+    only_reads_files = only_reads_files and not any(each.startswith("--ma") for each in arguments)
     if only_informs or only_reads_files or command in NEED_NOTHING | START_THEIR_OWN:
         return nullcontext()
     if command == "simulate_audit":  # It makes a scratch database, and leaves the real one alone.

@@ -143,6 +143,7 @@ def _save_report(job: Import, report: Report, failed: bool) -> Import:
     job.format, job.read, job.scored = report.format, report.rollouts, report.scored
     job.mean_reward, job.steps, job.tool_calls = report.mean_reward, report.steps, report.tool_calls
     job.reward_rules, job.warnings = report.reward_rules, report.warnings
+    job.mapping_notes = report.mapping
     job.problems, job.problem_count = msgspec.to_builtins(report.problems), report.problem_count
     job.passed_over, job.passed_over_count = report.passed_over, report.passed_over_count
     job.save()

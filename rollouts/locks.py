@@ -13,6 +13,7 @@ IMPORT = 7301  # Held by the one process that works on an import.
 REWARDS = 7302  # Shared by what adds an environment's rollouts; exclusive for what rewrites or deletes them.
 REWARD_JOB = 7303  # Held by the one worker that applies an environment's pending reward.
 NEW_ENVIRONMENTS = 7304
+UPLOAD = 7305  # Held by the one worker that looks at an upload's files.
 
 
 def hold(kind: int, keys: Iterable[int], shared: bool = False) -> None:

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from accounts.models import PublicModel, User
 from rollouts.transcript import Transcript, unpack
+from rollouts.uploads.models import SavedMapping, Upload  # noqa: F401 (Django finds an app's models here)
 from scopes.models import Environment, EnvironmentVersion
 
 
@@ -60,6 +61,7 @@ class Import(PublicModel):
     )
     upload = models.FileField(upload_to="imports", blank=True, help_text="Every uploaded file, end to end.")
     upload_index = models.JSONField(default=list, help_text="The path and size of each file in `upload`.")
+    mapping = models.JSONField(default=dict, help_text="What the uploader said of a table's fields.")
     attempts = models.PositiveSmallIntegerField(default=0)
     touched_at = models.DateTimeField(default=timezone.now, help_text="When it was last sent or made progress.")
     progress = models.FloatField(default=0)
@@ -72,6 +74,7 @@ class Import(PublicModel):
     steps = models.BigIntegerField(null=True)
     tool_calls = models.BigIntegerField(default=0)
     reward_rules = models.JSONField(default=list)
+    mapping_notes = models.JSONField(default=list)
     warnings = models.JSONField(default=list)
     problems = models.JSONField(default=list)
     problem_count = models.BigIntegerField(default=0)
@@ -81,6 +84,9 @@ class Import(PublicModel):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+    def by_part(self) -> "models.QuerySet[ImportPart]":
+        return self.parts.select_related("part__environment")
 
 
 class ImportPart(models.Model):

@@ -2,12 +2,17 @@ from celery import shared_task
 
 from accounts.jobs import enqueue
 from rollouts.reward import actions as rewards
-from rollouts.uploads import actions
+from rollouts.uploads import jobs
+
+
+@shared_task
+def look_at_upload(upload_id: int) -> None:
+    jobs.look_at(upload_id)
 
 
 @shared_task
 def read_upload(import_id: int) -> None:
-    actions.work_on(import_id)
+    jobs.work_on(import_id)
 
 
 @shared_task
@@ -19,5 +24,8 @@ def apply_reward(environment_id: int) -> None:
 def sweep() -> None:
     for environment_id in rewards.take_due():
         enqueue(apply_reward, environment_id)
-    for import_id in actions.take_due():
+    for import_id in jobs.take_due():
         enqueue(read_upload, import_id)
+    for upload_id in jobs.take_unseen():
+        enqueue(look_at_upload, upload_id)
+    jobs.clear_abandoned()

@@ -6,6 +6,9 @@ from rollouts.uploads import views as uploads
 
 urlpatterns = [
     path("imports/new/", uploads.upload, name="upload"),
+    path("imports/uploads/<uuid:public_id>/", uploads.pending_upload, name="pending-upload"),
+    path("imports/uploads/<uuid:public_id>/cancel/", uploads.cancel_upload, name="cancel-upload"),
+    path("imports/mappings/<uuid:public_id>/delete/", uploads.delete_mapping, name="delete-mapping"),
     path("imports/<uuid:public_id>/", uploads.show_import, name="import"),
     path("imports/<uuid:public_id>/remove/", views.remove_import, name="remove-import"),
     path("runs/<uuid:public_id>/export/", views.export, name="export"),

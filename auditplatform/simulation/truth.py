@@ -1,46 +1,55 @@
-"""Which rollouts really break the scope, from a CSV file with the columns `id` and `violates`."""
+"""Which rollouts really break the scope, from a table with the columns `id` and `violates`."""
 
-import csv
 import random
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
 
 from auditplatform.simulation.reviewers import Truth
 from reviews.models import Label
+from rollouts.formats import Report, Unreadable, values
+from rollouts.formats.mapping.cells import Numbers
+from rollouts.formats.reading import opened
+from rollouts.formats.tabular import open_table, plain
 from rollouts.models import RunPart
 
-ANSWERS = {"0": False, "1": True, "0.0": False, "1.0": True, "false": False, "true": True}
+COLUMNS = {"id", "violates"}
+NO_HEADER = "The table needs the columns id and violates."
 
 
 def read_violations(path: Path) -> dict[str, bool]:
-    try:
-        raw = path.read_bytes()
-    except OSError as error:
-        raise ValidationError(f"Cannot read {path}: {error.strerror}.") from error
-    lines = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace").splitlines()
-    for delimiter in ",;\t":
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-        for start, row in enumerate(rows):
-            header = [cell.lower() for cell in row]
-            if {"id", "violates"} <= set(header):
-                return _violations(path, header, rows, start + 1)
-    raise ValidationError(f"{path} needs a header with the columns id and violates.")
-
-
-def _violations(path: Path, header: list[str], rows: list[list[str]], start: int) -> dict[str, bool]:
+    report = Report()
     violations: dict[str, bool] = {}
-    for line, row in enumerate(rows[start:], start + 1):
-        if not any(row):
-            continue
-        cells = dict(zip(header, row, strict=False))
-        answer = ANSWERS.get(cells.get("violates", "").lower())
-        if answer is None:
-            raise ValidationError(f"{path}, line {line}: violates must be 0 or 1, not {cells.get('violates', '')!r}.")
-        if violations.setdefault(cells.get("id", ""), answer) != answer:
-            raise ValidationError(f"{path}, line {line}: the id {cells['id']!r} has another answer further up.")
+    line = None
+    try:
+        with opened([(path.name, path)], report) as source:
+            if report.problems:
+                raise Unreadable(report.problems[0].message)
+            file = next(iter(source.files.values()), None)
+            if (table := file and open_table(file, COLUMNS)) is None:
+                raise Unreadable(NO_HEADER)
+            for line, row in table.rows():  # noqa: B007 (the error below names the line)
+                id, violates = _answer(row)
+                if violations.setdefault(id, violates) != violates:
+                    raise Unreadable(f"The id “{id}” has another answer further up.")
+    except Unreadable as error:
+        line = error.line or line
+        raise ValidationError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from error
     return violations
+
+
+def _answer(row: object) -> tuple[str, bool]:
+    if isinstance(row, Unreadable):
+        raise row
+    cells = {plain(name): value for name, value in values.mapping(row).items()}
+    if not cells.keys() >= COLUMNS:
+        raise Unreadable(NO_HEADER)
+    with suppress(Unreadable):
+        if (answer := Numbers().number(cells["violates"], "violates")) in (0, 1):
+            return values.label(cells["id"], "id"), bool(answer)
+    raise Unreadable(f"“violates” must be 0 or 1, not {values.shown(cells['violates'])}.")
 
 
 def truths_of(part: RunPart, violations: Mapping[str, bool], clause: str, rng: random.Random) -> dict[int, Truth]:

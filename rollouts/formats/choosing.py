@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rollouts.formats import jsontext
+from rollouts.formats import jsontext, pickles
 from rollouts.formats.mapping import files as mapped
 from rollouts.formats.mapping.targets import Mapping
 from rollouts.formats.record import Record, Unreadable
@@ -115,6 +115,8 @@ def account_for_others(source: Source, choice: Choice, name: str) -> None:
                 report.warn(f"“{file.path}” was passed over. {fault}")
     if not choice.readers and not report.problems:
         message = "No file here holds rollouts in a known format."
+        if pickled := next(filter(pickles.is_pickle, others[:LOOKED_INTO]), None):
+            message += f" About “{pickled.path}”: {pickles.REFUSAL}"
         if likeliest := max(choice.faults, key=lambda file: file.size, default=None):
             message += f" The largest table is “{likeliest.path}”. {choice.faults[likeliest]}"
         report.problem(name, None, message if choice.faults else f"{message} {KNOWN}")
@@ -123,8 +125,10 @@ def account_for_others(source: Source, choice: Choice, name: str) -> None:
 def _why_unread(file: File, fault: Unreadable | None) -> str:
     if not file.magic.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n") and file.size <= len(file.magic):
         return "This file is empty."
-    if file.magic[:1] == b"\x80" or b"/data.pkl" in file.magic:
-        return "This is a pickle, which can run code and is never loaded. Save the rollouts as JSON Lines."
+    if pickles.is_pickle(file):
+        return pickles.REFUSAL
+    if file.magic.startswith((b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18")):
+        return "This is packed with 7-Zip, RAR or LZ4. Unpack it first, or make a zip of it."
     if file.magic.startswith(b"\xd0\xcf\x11\xe0") or b"opendocument" in file.magic:
         return "This is an old, protected or OpenDocument workbook. Save it as xlsx with no password, or as CSV."
     return str(fault) if fault else f"This file is in no known format. {KNOWN}"

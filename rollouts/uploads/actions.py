@@ -1,30 +1,28 @@
-import logging
-import shutil
-import tempfile
-from datetime import timedelta
-from pathlib import Path
+"""What a researcher does with an upload."""
 
+from functools import partial
+
+import msgspec
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q
+from django.db import transaction
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
+from accounts import trail
+from accounts.access import require
 from accounts.models import User
-from rollouts.actions import claim, finish_import, run_import, start_import
-from rollouts.formats import Report, read_files
+from rollouts.actions import start_import
+from rollouts.formats import Mapping
 from rollouts.models import Import
-from rollouts.uploads.bundle import Index, unbundle
+from rollouts.uploads.access import mappings_for, uploads_for
+from rollouts.uploads.bundle import Index
+from rollouts.uploads.models import SavedMapping, Upload
 from scopes.access import environments_for
 from scopes.actions import create_environment
 from scopes.models import Environment
-
-logger = logging.getLogger(__name__)
-
-SILENCE = timedelta(seconds=30)
-MAX_ATTEMPTS = 5  # A file that kills the worker every time must not do so for ever.
-UNFINISHED = Q(state__in=[Import.State.WAITING, Import.State.RUNNING])
 
 
 def accept_upload(
@@ -32,81 +30,92 @@ def accept_upload(
     actor: User,
     environment: Environment | None,
     environment_name: str,
+    by_environment: bool,
     run_name: str,
     name: str,
     bundle: File,
     index: Index,
-) -> Import:
-    """Without an environment, it goes into the one of that name that the uploader can see, or else a new one."""
+) -> Upload:
+    require(actor.is_researcher and (not environment or environments_for(actor).filter(pk=environment.pk).exists()))
     stored = default_storage.save(f"imports/{get_random_string(24)}", bundle)
     try:
-        with transaction.atomic():
-            # A double click must not create the environment twice.
-            User.objects.select_for_update(no_key=True).get(pk=actor.pk)
-            environment = (
-                environment
-                or environments_for(actor).filter(Q(name=environment_name) | Q(slug=environment_name)).first()
-                or create_environment(actor=actor, name=environment_name)
-            )
-            job = start_import(actor=actor, environment=environment, run_name=run_name, name=name)
-            job.upload, job.upload_index = stored, index
-            job.save(update_fields=["upload", "upload_index"])
+        return Upload.objects.create(
+            uploaded_by=actor,
+            tier=actor.tier,
+            name=name,
+            environment=environment,
+            environment_name=environment_name,
+            by_environment=by_environment,
+            run_name=run_name,
+            bundle=stored,
+            index=index,
+        )
     except Exception:
         default_storage.delete(stored)
         raise
+
+
+def keep_draft(*, actor: User, upload: Upload, shown: int, mapping: Mapping | None) -> None:
+    drafts = uploads_for(actor).filter(pk=upload.pk, state=Upload.State.PREVIEW)
+    drafts.update(shown=shown, mapping=msgspec.to_builtins(mapping), touched_at=timezone.now())
+
+
+@transaction.atomic
+def start(*, actor: User, upload: Upload, mapping: Mapping, save_as: str = "") -> Import | None:
+    """Hand the files to an import. Nothing happens the second time.
+
+    With no environment chosen, it goes into the one of that name that the uploader can see, or else a new one.
+    """
+    User.objects.select_for_update(no_key=True).get(pk=actor.pk)  # Two uploads must not make the environment twice.
+    upload = _locked(actor, upload)
+    if upload.state not in (Upload.State.WAITING, Upload.State.PREVIEW):
+        return None
+    named = Q(name=upload.environment_name) | Q(slug=upload.environment_name)
+    existing = upload.environment or environments_for(actor).filter(named).first()
+    environment = existing or create_environment(actor=actor, name=upload.environment_name)
+    job = start_import(
+        actor=actor,
+        environment=environment,
+        run_name=upload.run_name,
+        name=upload.name,
+        by_environment=upload.by_environment,
+        created_environment=existing is None,
+    )
+    job.upload, job.upload_index, job.mapping = upload.bundle.name, upload.index, msgspec.to_builtins(mapping)
+    job.save(update_fields=["upload", "upload_index", "mapping"])
+    Upload.objects.filter(pk=upload.pk).update(
+        state=Upload.State.STARTED, job=job, bundle="", index=[], samples=b"", touched_at=timezone.now()
+    )
+    if save_as:
+        tier = actor.tier if upload.by_environment else environment.tier
+        latest = {"mapping": job.mapping, "saved_by": actor, "saved_at": timezone.now()}
+        saved, _ = SavedMapping.objects.update_or_create(name=save_as, tier=tier, defaults=latest)
+        trail.record(actor, "mapping.saved", saved)
     return job
 
 
-def work_on(import_id: int) -> None:
-    """Take an import one stage on: read it, or clear up after it. Does nothing while another process has it."""
-    job = Import.objects.filter(pk=import_id).first()
-    if job is None:
-        return
-    with claim(job) as claimed:
-        if not claimed:
-            return
-        job.refresh_from_db()
-        # Named after the import, so that what a killed worker left is found again.
-        scratch = Path(tempfile.gettempdir(), f"auditplatform-{job.public_id}")
-        shutil.rmtree(scratch, ignore_errors=True)
-        try:
-            if not job.is_finished:
-                _read_upload(job, scratch)
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
-        if job.upload:
-            job.upload.delete(save=False)
-            Import.objects.filter(pk=job.pk).update(upload="", upload_index=[])
+@transaction.atomic
+def cancel(*, actor: User, upload: Upload) -> bool:
+    """False if its import has started, and has to be removed instead."""
+    upload = _locked(actor, upload)
+    if upload.state == Upload.State.STARTED:
+        return False
+    discard(upload)
+    return True
 
 
-def _read_upload(job: Import, scratch: Path) -> None:
-    report = Report()
-    if not job.upload:
-        return _give_up(job, report, "The command was stopped before it finished. Run it again to add the rest.")
-    if job.attempts >= MAX_ATTEMPTS:
-        return _give_up(job, report, "The import was cut off too many times. Upload the files again to add the rest.")
-    Import.objects.filter(pk=job.pk).update(attempts=F("attempts") + 1, state=Import.State.RUNNING)
-    try:
-        scratch.mkdir(mode=0o700)
-        entries = unbundle(job.upload, job.upload_index, scratch)
-        run_import(job, read_files(entries, job.name, report, scratch), report)
-    except (InterfaceError, OperationalError):
-        raise  # The database is away, and the sweep will try again.
-    except Exception:
-        logger.exception("Import %s failed", job.public_id)
-        _give_up(job, report, "The server could not finish this import. Its log has the cause.")
-    return None
+def discard(upload: Upload) -> None:
+    if upload.bundle:
+        transaction.on_commit(partial(default_storage.delete, upload.bundle.name), robust=True)
+    upload.delete()
 
 
-def _give_up(job: Import, report: Report, message: str) -> None:
-    report.problem(job.name, None, message)
-    finish_import(job, report, failed=True)
+@transaction.atomic
+def delete_mapping(*, actor: User, saved: SavedMapping) -> None:
+    saved = get_object_or_404(mappings_for(actor), pk=saved.pk)
+    trail.record(actor, "mapping.deleted", saved)
+    saved.delete()
 
 
-def take_due() -> list[int]:
-    """Imports that nobody seems to be working on. Each is handed out once per silence, so no queue piles up."""
-    now = timezone.now()
-    due = Import.objects.filter(UNFINISHED | ~Q(upload=""), touched_at__lt=now - SILENCE)
-    ids = list(due.values_list("pk", flat=True))
-    Import.objects.filter(pk__in=ids).update(touched_at=now)
-    return ids
+def _locked(actor: User, upload: Upload) -> Upload:
+    return get_object_or_404(uploads_for(actor).select_for_update(of=["self"]).defer("samples"), pk=upload.pk)

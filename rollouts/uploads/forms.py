@@ -11,7 +11,9 @@ from rollouts.formats.source import is_clutter, tidy, without_top_folder
 from rollouts.uploads.bundle import Index
 from scopes.access import environments_for
 
-ENDING = re.compile(r"(\.(jsonl|ndjson|json|parquet|eval|zip|txt))+$", re.IGNORECASE)
+ENDING = re.compile(
+    r"(\.(jsonl|ndjson|json|parquet|eval|zip|txt|[ct]sv|xlsx|table|traj|tar|tgz|gz|zst))+$", re.IGNORECASE
+)
 INSPECT_LOG = re.compile(r"\d{4}-\d\d-\d\dT[\d:+-]+_(.+)_[A-Za-z0-9]{22}")
 
 
@@ -28,6 +30,11 @@ class UploadForm(forms.Form):
         max_length=200,
         required=False,
         help_text="Optional. By default it is named after the upload, and reused if it exists.",
+    )
+    by_environment = forms.BooleanField(
+        label="Put each rollout in the environment that its row names",
+        required=False,
+        help_text="For a dump that holds several. Only rows that name none go to the environment above.",
     )
     run_name = forms.CharField(
         label="Run",

@@ -13,6 +13,7 @@ from accounts.models import Invitation, Organisation
 from reviews.actions.concerns import raise_concern
 from reviews.actions.dispatch import next_assignment
 from reviews.models import Pause
+from rollouts.uploads.models import SavedMapping, Upload
 from scopes.actions.tokens import create_token
 from scopes.models import Role
 from tests.cast import make_admin, make_environment, make_member, make_researcher, make_user, tier
@@ -71,6 +72,9 @@ RULES = {
     "extend-grant": ("grant", RESEARCHER),
     "revoke-grant": ("grant", RESEARCHER),
     "upload": (None, RESEARCHERS),
+    "pending-upload": ("upload", RESEARCHER),
+    "cancel-upload": ("upload", RESEARCHER),
+    "delete-mapping": ("mapping", RESEARCHER),
     "import": ("import", RESEARCHER),
     "remove-import": ("import", RESEARCHER),
     "export": ("part", RESEARCHER),
@@ -158,6 +162,8 @@ def world(db):
         "organisation": firm,
         "pause": Pause.objects.create(auditor=member, domain=environment.domain, chart="misses"),
         "environment": environment,
+        "upload": Upload.objects.create(uploaded_by=scene.researcher, tier=environment.tier, name="a.csv"),
+        "mapping": SavedMapping.objects.create(saved_by=scene.researcher, tier=environment.tier, name="A", mapping={}),
         "import": scene.part.imports.get(),
         "part": scene.part,
         "rollout": escalation.case.rollout,

@@ -11,8 +11,10 @@ from django.utils import timezone
 
 from rollouts import derived, rows, tasks
 from rollouts.actions import import_path, start_import
-from rollouts.models import Import, Rollout
-from rollouts.uploads import actions
+from rollouts.formats import Mapping
+from rollouts.models import Import, Rollout, Run, Upload
+from rollouts.uploads import actions, jobs
+from scopes.models import Environment
 from tests.cast import make_admin, make_environment, make_member, make_researcher
 from tests.rollouts.files import lines, row, write, write_zip
 
@@ -26,11 +28,23 @@ def researcher(db, client):
     return researcher
 
 
-def upload(client, files, **fields):
+def send(client, files, **fields):
     parts = [SimpleUploadedFile(path, text.encode() if isinstance(text, str) else text) for path, text in files.items()]
     response = client.post(reverse("upload"), {"files": parts, **fields})
     assert response.status_code == 302
-    return Import.objects.latest("id")
+    return Upload.objects.latest("id")
+
+
+def upload(client, files, **fields):
+    """As far as an import that waits to be read."""
+    sent = send(client, files, **fields)
+    return actions.start(actor=sent.uploaded_by, upload=sent, mapping=Mapping())
+
+
+def look_at(sent):
+    tasks.look_at_upload(sent.pk)
+    sent.refresh_from_db()
+    return sent
 
 
 def work(job):
@@ -44,12 +58,15 @@ def stored_files(media_root):
 
 
 def test_a_file_and_nothing_typed_leads_to_review_now(client, researcher, media_root):
-    job = upload(client, {"sums.jsonl": lines(*(row(reward=1) for _ in range(25)), row(reward="<b>"))})
-    url = reverse("import", args=[job.public_id])
-    assert "Waiting to start" in client.get(url, headers=HTMX).text
+    sent = send(client, {"sums.jsonl": lines(*(row(f"<i>{n}", reward=1) for n in range(25)), row(reward="<b>"))})
+    waiting = reverse("pending-upload", args=[sent.public_id])
+    assert "Waiting to start" in client.get(f"{waiting}?waiting", headers=HTMX).text
     assert len(stored_files(media_root)) == 1
 
-    work(job)
+    job = look_at(sent).job
+    url = reverse("import", args=[job.public_id])
+    assert client.get(f"{waiting}?waiting", headers=HTMX)["HX-Refresh"] == "true"
+    assert client.get(waiting).url == url
     environment = job.part.environment
     assert (environment.name, environment.tier, job.part.run.name) == ("sums", researcher.tier, "sums")
     assert (job.state, job.added, stored_files(media_root)) == ("done", 25, [])
@@ -57,6 +74,7 @@ def test_a_file_and_nothing_typed_leads_to_review_now(client, researcher, media_
     page = client.get(url).text
     assert "Review 20 now" in page
     assert "not “&lt;b&gt;”" in page
+    assert ("&lt;i&gt;0" in page, "&lt;i&gt;1" in page) == (True, False)
     assert url in client.get(reverse("upload")).text
 
 
@@ -90,23 +108,55 @@ def test_a_killed_job_is_sent_again_and_finishes(client, researcher, monkeypatch
         patch.setattr(derived, "settle", lambda part: exit())
         with pytest.raises(SystemExit):
             work(job)
-    assert actions.take_due() == []
+    assert jobs.take_due() == []
 
     Import.objects.update(touched_at=timezone.now() - timedelta(minutes=1))
-    assert (actions.take_due(), actions.take_due()) == ([job.pk], [])
+    assert (jobs.take_due(), jobs.take_due()) == ([job.pk], [])
     work(work(job))
     assert (job.state, job.added, job.attempts, Rollout.objects.count()) == ("done", 3, 2, 3)
 
 
-def test_imports_that_cannot_finish_say_so(client, researcher, media_root):
-    deadly = upload(client, {"a.jsonl": lines(row())})
-    Import.objects.update(attempts=actions.MAX_ATTEMPTS)
-    stopped = start_import(actor=None, environment=deadly.part.environment, run_name="by command")
-    unknown = upload(client, {"notes.txt": "Hello"})
+def test_an_upload_that_no_worker_heard_of_is_sent_again(client, researcher):
+    sent = send(client, {"a.jsonl": lines(row())})
+    assert jobs.take_unseen() == []
+    Upload.objects.update(touched_at=timezone.now() - timedelta(minutes=1))
+    assert (jobs.take_unseen(), jobs.take_unseen()) == ([sent.pk], [])
+    assert (look_at(look_at(sent)).job.added, Import.objects.count()) == (1, 1)
 
-    assert [work(job).state for job in (deadly, stopped, unknown)] == ["failed"] * 3
+
+def test_uploads_that_fail_say_why_and_leave_nothing(
+    client, researcher, media_root, django_capture_on_commit_callbacks
+):
+    with django_capture_on_commit_callbacks(execute=True):
+        deadly = upload(client, {"a.jsonl": lines(row())})
+        unopenable = send(client, {"b.jsonl": lines(row())})
+        Import.objects.update(attempts=jobs.MAX_ATTEMPTS)
+        Upload.objects.update(attempts=jobs.MAX_ATTEMPTS)
+        tasks.read_upload(deadly.pk)
+        look_at(unopenable)
+        look_at(send(client, {"notes.txt": "Hello"}))
+        look_at(send(client, {"bad.jsonl": lines(row(reward="high"))}))
+
+    causes = ["cut off too many times", "cut off too many times", "no known format", "must be a number"]
+    for sent, cause in zip(Upload.objects.order_by("id"), causes, strict=True):
+        page = client.get(reverse("pending-upload", args=[sent.public_id])).text
+        assert "Nothing was imported" in page
+        assert cause in page
     assert stored_files(media_root) == []
-    assert "Nothing was imported" in client.get(reverse("import", args=[unknown.public_id])).text
+    assert [model.objects.count() for model in (Import, Run, Environment)] == [0, 0, 0]
+
+
+def test_a_command_that_was_stopped_is_marked_as_failed(environment):
+    assert work(start_import(actor=None, environment=environment, run_name="by command")).state == "failed"
+
+
+def test_each_rollout_can_go_to_the_environment_that_it_names(client, researcher):
+    dump = lines(row(environment="sums"), row(environment="poems"), row(environment="sums"))
+    look_at(send(client, {"dump.jsonl": dump}, by_environment="on"))
+    assert list(Rollout.objects.order_by("source_id").values_list("part__environment__name", flat=True)) == [
+        *("sums", "poems", "sums")
+    ]
+    assert Environment.objects.count() == 2
 
 
 def test_the_form_asks_for_files_and_a_token(client, researcher):

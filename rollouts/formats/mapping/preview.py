@@ -1,12 +1,13 @@
 """The start of an upload, kept so that a mapping can be tried on it without the files."""
 
 import itertools
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import msgspec
+import zstandard
 
 from rollouts.formats import limits, values
-from rollouts.formats.mapping import files, paths
+from rollouts.formats.mapping import cells, files, paths
 from rollouts.formats.mapping.guess import Layout, lay_out
 from rollouts.formats.mapping.records import Converter, Sample
 from rollouts.formats.mapping.targets import Mapping
@@ -23,6 +24,7 @@ MOST_FILES = 200
 class Preview:
     layout: Layout
     examples: dict[str, str]  # Each field's path, with a value that it holds.
+    numeric: list[str]  # The paths of those that could be scores.
     records: list[Record] = field(default_factory=list)
     rows_tried: int = 0
     report: Report = field(default_factory=Report)
@@ -64,11 +66,13 @@ def _samples_of(file: File) -> list[Sample]:
 def try_out(sample: Sample, mapping: Mapping) -> Preview:
     fields = paths.fields_of(sample.rows)
     examples = {paths.dotted(keys): values.text(held[0])[:200] if held else "" for keys, held in fields.items()}
-    preview = Preview(lay_out(sample.rows, mapping), examples, rows_tried=len(sample.rows))
+    numeric = [paths.dotted(keys) for keys, held in fields.items() if held and all(map(cells.is_number, held))]
+    preview = Preview(lay_out(sample.rows, mapping), examples, numeric, rows_tried=len(sample.rows))
     if not preview.layout.has_transcript:
         preview.fault = "Choose the field that holds the messages, or those that hold the prompt and the response."
         return preview
-    converter = Converter(sample, preview.layout, mapping, preview.report)
+    # The page shows the doubts itself, beside the means to settle them.
+    converter = Converter(sample, replace(preview.layout, doubts={}), mapping, preview.report)
     for number, row in enumerate(sample.rows, 1):
         try:
             record = converter.record(row)
@@ -82,3 +86,11 @@ def try_out(sample: Sample, mapping: Mapping) -> Preview:
     if not preview.records:
         preview.fault = "None of the first rows can be read with this mapping."
     return preview
+
+
+def pack(samples: list[Sample]) -> bytes:
+    return zstandard.compress(msgspec.json.encode(samples, enc_hook=str))
+
+
+def unpack(packed: bytes) -> list[Sample]:
+    return msgspec.json.decode(zstandard.decompress(packed), type=list[Sample])

@@ -1,7 +1,9 @@
 import io
+import itertools
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -13,44 +15,64 @@ from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
 from rollouts import actions
-from rollouts.formats import Report, read_path
+from rollouts.formats import Mapping, Record, Report, read_path
+from rollouts.formats.mapping.targets import TARGETS
+from rollouts.formats.report import environment_name, storable
 from rollouts.printable import printable
+from rollouts.routing import environment_named
+from rollouts.uploads.models import SavedMapping
 from scopes.actions import create_environment
 from scopes.models import Environment
 
 SHOWN = 50
+BAR = "{percentage:3.0f}% {bar} {desc} [{elapsed}<{remaining}]"
+UNNAMED = "This row names no environment. Give --environment SLUG to import it."
 
 
 class Command(BaseCommand):
-    help = "Imports the rollouts in a file, folder or zip. Exits with 1 if anything could not be read."
+    help = "Imports the rollouts in a file, folder or archive. Exits with 1 if anything could not be read."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH")
-        parser.add_argument("--environment", metavar="SLUG", help="Created at the highest tier if it is new.")
+        parser.add_argument(
+            "--environment",
+            metavar="SLUG",
+            help="Created at the highest tier if it is new. Left out, each rollout goes where its row says.",
+        )
         parser.add_argument("--run", metavar="NAME", help="Created if it is new.")
         parser.add_argument("--dry-run", action="store_true", help="Read and report only. Needs no database.")
         parser.add_argument("--json", action="store_true", help="Print the report as one JSON object.")
+        group = parser.add_argument_group(
+            "field mapping",
+            'For tables in no known format. A FIELD is a name or a dotted path, or "" for none. The rest is guessed.',
+        )
+        group.add_argument("--mapping", metavar="NAME", help="Start from one that was saved on the upload page.")
+        for name, target in TARGETS.items():
+            group.add_argument(f"--{name}-field", metavar="FIELD", help=target.help)
+        group.add_argument(
+            "--scores-field", metavar="FIELD", action="append", help="A sub-score or an object of them. Repeatable."
+        )
+        group.add_argument("--decimal", choices=["point", "comma"], help="Settles numbers such as 1,234.")
+        group.add_argument("--table", metavar="NAME", help="The sheet, or the JSON key, that holds the rows.")
 
     def handle(self, *args: Any, **options: Any) -> None:
         path, dry_run = options["path"], options["dry_run"]
-        if not dry_run and not (options["environment"] and options["run"]):
-            raise CommandError("Give --environment and --run, or --dry-run to read without storing.", returncode=2)
+        if not dry_run and not options["run"]:
+            raise CommandError("Give --run, or --dry-run to read without storing.", returncode=2)
+        if options["environment"] == "":  # An unset variable in a script must not scatter a run.
+            raise CommandError("--environment is empty. Give a slug, or leave the option out.", returncode=2)
 
-        report, added = Report(), 0
-        with tqdm(total=1, bar_format="{percentage:3.0f}% {bar} {desc}", disable=None, leave=False) as bar:
-
-            def show_progress() -> None:
-                bar.n = min(1, report.progress)
-                bar.set_description_str(f"{report.rollouts:,} rollouts")
-
-            # A mistyped path must not leave an empty environment behind.
-            if dry_run or not path.exists():
-                for _ in read_path(path, report):
-                    if report.rollouts % 1000 == 0:
-                        show_progress()
+        mapping = _mapping(options)
+        report, added = Report(by_environment=not options["environment"]), 0
+        bar = tqdm(total=1, desc="Looking at the files", bar_format=BAR, miniters=0, disable=None, leave=False)
+        with bar, closing(read_path(path, report, mapping)) as reading:
+            records = reading if bar.disable else _with_progress(reading, report, bar)
+            if dry_run:
+                for _ in records:
+                    pass
             else:
-                added = self.store(path, options["environment"], options["run"], report, show_progress)
+                added = self.store(records, path.resolve().name, options["environment"], options["run"], report)
 
         if options["json"]:
             self.stdout.write(json.dumps(_as_json(report, added)))
@@ -59,16 +81,33 @@ class Command(BaseCommand):
         if report.problems:
             sys.exit(1)
 
-    def store(self, path: Path, slug: str, run_name: str, report: Report, on_progress: Callable[[], None]) -> int:
+    def store(self, records: Iterator[Record], name: str, slug: str | None, run_name: str, report: Report) -> int:
+        records = records if slug else _named(records, report)
+        # No environment or run is made before there is a rollout to put in it.
+        first = next(records, None)
+        if first is None:
+            if report.rollouts:
+                raise CommandError(
+                    "The rows name no environment. Give --environment SLUG, or --environment-field FIELD if one of "
+                    "their fields names it.",
+                    returncode=2,
+                )
+            return 0
         try:
             with transaction.atomic():
+                environment, is_new = _environment(slug) if slug else environment_named(None, environment_name(first))
                 job = actions.start_import(
-                    actor=None, environment=_environment(slug), run_name=run_name, name=path.resolve().name
+                    actor=None,
+                    environment=environment,
+                    run_name=run_name,
+                    name=name,
+                    by_environment=not slug,
+                    created_environment=is_new,
                 )
         except ValidationError as error:
             raise CommandError(printable(" ".join(error.messages)), returncode=2) from error
         with actions.claim(job):
-            return actions.run_import(job, read_path(path, report), report, on_progress).added
+            return actions.run_import(job, itertools.chain([first], records), report).added
 
     def describe(self, report: Report, added: int | None) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -82,6 +121,10 @@ class Command(BaseCommand):
                 f"Scored: {report.scored:,}. Mean reward: {mean}. Steps: {report.steps or 'none'}. "
                 f"Tool calls: {report.tool_calls:,}.",
             ]
+        if report.by_environment and report.environments:
+            named = ", ".join(f"{name} ({count:,})" for name, count in report.environments.items())
+            lines.append(f"Environments: {named}.")
+        lines += report.mapping
         lines += [f"Reward: {rule}" for rule in report.reward_rules]
         lines += [f"Warning: {warning}" for warning in report.warnings]
         if report.passed_over:
@@ -96,12 +139,49 @@ class Command(BaseCommand):
             self.stderr.write(f"{report.problem_count:,} problems in all. --json lists more of them.")
 
 
-def _environment(slug: str) -> Environment:
+def _mapping(options: dict[str, Any]) -> Mapping:
+    mapping = _saved(options["mapping"]) if options["mapping"] is not None else Mapping()
+    given = {target: path for target in TARGETS if (path := options[f"{target}_field"]) is not None}
+    return Mapping(
+        mapping.fields | given,
+        options["scores_field"] or mapping.scores,
+        options["decimal"] or mapping.decimal,
+        mapping.table if options["table"] is None else options["table"],
+    )
+
+
+def _saved(name: str) -> Mapping:
+    """Tiers can each have one of a name. A command acts at the highest."""
+    saved = SavedMapping.objects.filter(name=storable(name)).order_by("-tier__rank").first()
+    if saved is None:
+        names = ", ".join(SavedMapping.objects.order_by("name").values_list("name", flat=True).distinct()[:SHOWN])
+        raise CommandError(printable(f"No mapping is saved as “{name}”. Saved: {names or 'none'}."), returncode=2)
+    return msgspec.convert(saved.mapping, Mapping)
+
+
+def _with_progress(records: Iterator[Record], report: Report, bar: tqdm) -> Iterator[Record]:
+    for record in records:
+        bar.set_description_str(f"{report.rollouts:,} rollouts", refresh=False)
+        bar.update(max(0, min(1, report.progress) - bar.n))
+        yield record
+
+
+def _named(records: Iterator[Record], report: Report) -> Iterator[Record]:
+    for record in records:
+        if environment_name(record):
+            yield record
+        else:
+            report.problem(record.file, record.line, UNNAMED)
+
+
+def _environment(slug: str) -> tuple[Environment, bool]:
+    """And whether it is new."""
     try:
-        return Environment.objects.filter(slug=slug).first() or create_environment(actor=None, name=slug, slug=slug)
+        existing = Environment.objects.filter(slug=slug).first()
+        return existing or create_environment(actor=None, name=slug, slug=slug), existing is None
     except ValidationError:
         if created_meanwhile := Environment.objects.filter(slug=slug).first():
-            return created_meanwhile
+            return created_meanwhile, False
         raise ValidationError("--environment takes up to 100 letters, digits, hyphens and underscores.") from None
 
 
@@ -117,6 +197,8 @@ def _as_json(report: Report, added: int) -> dict[str, Any]:
         "problems": msgspec.to_builtins(report.problems),
         "problem_count": report.problem_count,
         "reward_rules": report.reward_rules,
+        "mapping": report.mapping,
+        "environments": report.environments,
         "warnings": report.warnings,
         "passed_over": report.passed_over,
     }
