@@ -56,8 +56,8 @@ def decode(text: str | bytes, file: File | None = None) -> Any:
 
 
 def _invalid(error: json.JSONDecodeError, column: int) -> str:
-    if error.doc.startswith(("#", "//", "/*", "```"), error.pos):
-        return "This is a comment or a code fence, which JSON does not allow."
+    if error.doc.startswith(("#", "//", "/*"), error.pos):
+        return "This is a comment, which JSON does not allow."
     if error.doc.startswith(("}", "]"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
         return f"This is not valid JSON: remove the comma before the bracket at column {column}."
     if error.doc.startswith(("'", "“"), error.pos):
@@ -264,7 +264,7 @@ def _lines(file: File) -> Iterator[tuple[int, Any]]:
 def _odd_line(line: str, file: File) -> list[Any]:
     """No value, one, or several: two files that were joined, the first without its last line ending."""
     text = line[SPACE.match(line).end() :].rstrip(" \t\r\n\0\x1a\xa0")  # type: ignore[union-attr]
-    if not text:
+    if not text or re.fullmatch(r"```\w*", text):
         return []
     try:
         return [decode(text, file)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import jsontext, messages, values
+from rollouts.formats import fields, jsontext, messages, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
@@ -34,7 +34,7 @@ def _record(row: dict[str, Any], path: str) -> Record:
         id_has_path=True,
         split="evaluation",
         reward=values.number(row.get("reward"), "reward"),
-        scores={name: values.number(value, name) for name, value in checks.items() if isinstance(value, int | float)},
+        scores=fields.take_scores(dict(checks)),
         transcript=Transcript(
             messages.parse(row["traj"]),
             error=error or ("" if row["traj"] else "The trial has no messages."),

@@ -31,6 +31,7 @@ def essence(records):
         pytest.param(CLEAN.replace("\n", ",\n"), id="commas after lines"),
         pytest.param(CLEAN + "\0" * 50, id="zeros left by a crash"),
         pytest.param(f"```json\n{json.dumps(ROWS, indent=2)}\n```\n", id="array in a code fence"),
+        pytest.param(f"```jsonl\n{CLEAN}```\n", id="lines in a code fence"),
         pytest.param(json.dumps(ROWS), id="array"),
         pytest.param(json.dumps(ROWS, indent=2, ensure_ascii=False).encode("cp1252"), id="indented array"),
         pytest.param(lines(*(json.dumps(each, indent=2) for each in ROWS)), id="indented objects"),
@@ -166,7 +167,12 @@ def test_calls_without_ids_are_paired_in_order_and_unknown_blocks_are_kept(tmp_p
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("```json", "code fence"), ('{"id": 1,}', "remove the comma"), ("{'id': 1}", "plain double quotes")],
+    [
+        ("# Run 7", "a comment"),
+        ('{"reward": None}', "Python's spelling"),
+        ('{"id": 1,}', "remove the comma"),
+        ("{'id': 1}", "plain double quotes"),
+    ],
 )
 def test_slips_of_the_hand_are_named(tmp_path, line, cause):
     records, report = read(write(tmp_path / "a.jsonl", lines(line, row())))

@@ -34,7 +34,7 @@ def test_two_files_of_one_step_do_not_share_ids(tmp_path):
         (pickle.dumps([row()]), "never loaded"),
         (b"PK\x03\x04 and no more", "zip file is damaged"),
         (b"PAR1 and no more", "Parquet file is damaged"),
-        (b'{"question": "?"}', "Its fields are: question."),
+        (b'{"question": "?"}', "The fields are: “question”."),
         (bytes(range(256)), "in no known format"),
     ],
 )
