@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 
 import msgspec
@@ -28,7 +28,7 @@ def add_rollouts(
     synthetic: bool = False,
     by_environment: bool = False,
 ) -> Import:
-    """Store records that are already in hand. Each needs an id."""
+    """Store records that are already in hand. Each needs an id. They may be taken in another thread."""
     report = Report()
 
     def counted() -> Iterator[Record]:
@@ -110,11 +110,11 @@ def run_import(
     Import.objects.filter(pk=job.pk).update(state=Import.State.RUNNING, touched_at=timezone.now())
     report.by_environment = job.by_environment
     writer = store.Writer(job, report)
-    for batch in rows.batches(records):
-        writer.write(batch)
-        batch.clear()  # Or it would be held while the next is read.
-        if on_progress:
-            on_progress()
+    with closing(rows.read_ahead(rows.batches(records))) as batches:
+        for batch in batches:
+            writer.write(batch)
+            if on_progress:
+                on_progress()
     job.part.environment.refresh_from_db(fields=["lowest_reward", "highest_reward"])
     return finish_import(job, report)
 

@@ -16,6 +16,10 @@ class Known(NamedTuple):
     from_this_reading: bool
 
 
+def _is_same(row: Row, earlier: Known) -> bool:
+    return earlier.digest == row.digest and earlier.reward in (row.record.reward, row.original_reward)
+
+
 class Sieve:
     """One reading's view of one part. Call it with the part's lock held."""
 
@@ -63,16 +67,15 @@ class Sieve:
         if not name or not earlier.environment or name == earlier.environment:
             return False
         # An export names the environment by its slug, whatever the first file called it.
-        is_exported = name == self.part.environment.slug and earlier.digest == row.digest
+        is_exported = name == self.part.environment.slug and _is_same(row, earlier)
         return earlier.from_this_reading or not is_exported
 
     def _report_repeat(self, row: Row, earlier: Known) -> None:
         record = row.record
-        same_content = earlier.digest == row.digest
-        if same_content and earlier.reward in (record.reward, row.original_reward):
+        if _is_same(row, earlier):
             if earlier.from_this_reading:
                 self.report.warn("Some rows repeat an earlier row's id and content. Each such rollout is kept once.")
-        elif same_content and record.reward_is_derived:
+        elif earlier.digest == row.digest and record.reward_is_derived:
             self.report.warn(
                 "Some rollouts keep the reward that an earlier import worked out with other weights. "
                 "To give them all the same weights, choose them on the environment's Reward page."

@@ -1,5 +1,6 @@
 """Taking a wrong import out again."""
 
+from contextlib import suppress
 from functools import partial
 
 import pgtrigger
@@ -55,8 +56,8 @@ def remove_import(*, actor: User, job: Import) -> None:
     for part in filled:
         derived.recount(part)
         Environment.objects.filter(pk=part.environment_id).update(**derived.observed_range(part.environment))
-        digests = part.rollouts.values("digest")
-        ImportedFile.objects.filter(~Exists(digests.filter(digest=OuterRef("first_digest"))), part=part).delete()
+        still_stored = Exists(part.rollouts.filter(digest=OuterRef("first_digest")))
+        ImportedFile.objects.filter(~still_stored, part=part).delete()
     for part in parts:
         if links[part.pk].added and not part.rollouts.exists():
             _remove_repeats(actor, part)
@@ -79,15 +80,12 @@ def drop_if_unused(actor: User | None, part: RunPart, environment_too: bool) -> 
     environment = Environment.objects.get(pk=part.environment_id)
     if not environment_too or environment.run_parts.exists() or _is_worked_on(environment):
         return
-    with transaction.atomic(), pgtrigger.ignore(*APPEND_ONLY):
-        try:
-            trail.record(actor, "environment.removed", environment)
-            Clause.objects.filter(scope__environment=environment).delete()
-            environment.scopes.all().delete()
-            environment.versions.all().delete()
-            environment.delete()
-        except ProtectedError:
-            transaction.set_rollback(True)
+    with suppress(ProtectedError), transaction.atomic(), pgtrigger.ignore(*APPEND_ONLY):
+        trail.record(actor, "environment.removed", environment)
+        Clause.objects.filter(scope__environment=environment).delete()
+        environment.scopes.all().delete()
+        environment.versions.all().delete()
+        environment.delete()
 
 
 def _delete(row: RunPart | Run) -> bool:

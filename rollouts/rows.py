@@ -1,7 +1,10 @@
 """Records made ready to store, in batches of bounded size."""
 
+import ctypes
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 
 import msgspec
 import zstandard
@@ -12,7 +15,8 @@ from rollouts.formats.signs import Signs, examine
 from rollouts.transcript import Transcript
 
 BATCH_ROWS = 2000
-BATCH_BYTES = 24 * 1024 * 1024
+BATCH_BYTES = 24 * limits.MB
+M_MMAP_THRESHOLD = -3  # From malloc.h.
 
 # An export made under a chosen reward carries the imported values among its scores, under these names.
 ORIGINAL_REWARD = "original_reward (before export)"
@@ -54,6 +58,27 @@ def batches(records: Iterable[Record]) -> Iterator[list[Row]]:
         yield batch
 
 
+def read_ahead(source: Iterator[list[Row]]) -> Generator[list[Row], None, None]:
+    """Make the next batch in a thread while this one is stored, so that PostgreSQL works on another core meanwhile."""
+    _give_back_large_blocks()
+    with ThreadPoolExecutor(1) as reader:
+        batch = next(source, None)
+        while batch:
+            # After a huge rollout, wait: storing it and reading another at once would take too much memory.
+            is_huge = len(batch[-1].body) > BATCH_BYTES // 8
+            coming = None if is_huge else reader.submit(next, source, None)
+            yield batch
+            batch.clear()
+            batch = coming.result() if coming else next(source, None)
+
+
+@cache
+def _give_back_large_blocks() -> None:
+    """Left alone, glibc keeps freed blocks of up to 32 MB for itself, which adds a fifth to a huge rollout's peak."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 4 * limits.MB)
+
+
 def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row, int]:
     transcript = record.transcript
     record = msgspec.structs.replace(record, transcript=NO_TRANSCRIPT, environment=environment_name(record))
@@ -68,8 +93,9 @@ def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row,
         scores = {name: score for name, score in scores.items() if name not in (ORIGINAL_REWARD, ORIGINAL_ADVANTAGE)}
     digest = hashlib.sha256(text)
     digest.update(msgspec.json.encode([record.step, scores], order="sorted"))
-    calls = [call.name for message in transcript.messages for call in message.tool_calls]
+    calls = [call.name for message in transcript.messages if not message.given for call in message.tool_calls]
     tools = sorted(map(storable, set(calls))) if calls else []
-    # The compressor's result keeps room for the worst case, which a copy gives back.
-    body = bytes(memoryview(compressor.compress(text)))
+    body = compressor.compress(text)
+    if len(text) < BATCH_BYTES:
+        body = bytes(memoryview(body))  # The result keeps room for the worst case, which a copy gives back.
     return Row(record, body, digest.digest()[:16], len(calls), tools, examine(transcript)), len(text)

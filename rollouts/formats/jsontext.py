@@ -195,6 +195,7 @@ def rows(file: File) -> Iterator[tuple[int, Any]]:
         is_document = _document_start(stream.read(HEAD)) is not None
     for line, row in _values(file) if is_document else _lines(file):
         yield line, spelling.row(row)
+        del row  # Here and at each later stage: a huge rollout must not be held while the next is read.
 
 
 @contextlib.contextmanager
@@ -257,8 +258,8 @@ def _lines(file: File) -> Iterator[tuple[int, Any]]:
             except (ValueError, RecursionError):
                 found = _odd_line(line if as_text else line.decode(errors="surrogateescape"), file)
             del line
-            for value in found:
-                yield number, value
+            while found:
+                yield number, found.pop(0)
 
 
 def _odd_line(line: str, file: File) -> list[Any]:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rollouts.formats import limits
+from rollouts.formats import jsontext, limits
 from rollouts.formats.choosing import Choice, Reader, account_for_others, choose
 from rollouts.formats.mapping.files import never_seen
 from rollouts.formats.mapping.targets import Mapping
@@ -44,6 +44,7 @@ def read_source(source: Source, choice: Choice, name: str, mapping: Mapping) -> 
     source.above = source.above or f"{name}/"  # An upload's files are not in their folder.
     total, done = max(1, sum(file.size for file in choice.readers)), 0
     ids = _Ids()
+    jsontext.first_objects.cache_clear()  # It may hold much of a huge rollout.
     for file, reader in choice.readers.items():
         if reader.format not in report.formats:
             report.formats.append(reader.format)
@@ -51,6 +52,7 @@ def read_source(source: Source, choice: Choice, name: str, mapping: Mapping) -> 
             report.count(record)
             report.progress = (done + file.size * file.progress) / total
             yield record
+            del record  # A huge one must not be held while the next is read.
         done += file.size
 
     account_for_others(source, choice, name)
@@ -87,6 +89,7 @@ def _read(file: File, reader: Reader, ids: _Ids) -> Iterator[Record]:
                 report.problem(file.path, record.line, limits.TOO_DEEP)
             else:
                 yield record
+            del record
     except Unreadable as error:
         report.problem(file.path, error.line, str(error))
     except OSError as error:

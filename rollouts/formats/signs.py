@@ -5,44 +5,50 @@ import zlib
 
 import msgspec
 
-from rollouts.transcript import Message, Text, Transcript
+from rollouts.transcript import Text, Transcript
 
 CUT_MARK = re.compile(r"(\.\.\.|…|[\[(<][^\[\]()<>]*\btruncated\b[^\[\]()<>]*[\])>])\s*$", re.IGNORECASE)
 ERROR_TEXT = re.compile(r"\s*(\[?(ERROR|Error)\]?:|\[ERROR\]|Error code: |[\w.]+(Error|Exception)[:(]|Traceback \()")
+# An episode that ran until its budget was spent is whole, and can be judged.
+BUDGET_SPENT = re.compile(
+    r"(message|token|time|working|cost|turn|step|context)s?[ _]limit|LimitsExceeded|AgentTimeout|exit_(cost|context)",
+    re.IGNORECASE,
+)
 SHORTEST_CUT = 80  # Characters. Below this, an ellipsis is more likely the writer's own.
 CUT_SHARE = 0.2
 FEWEST_CUT = 3
 
 
-class Ceiling(msgspec.Struct, omit_defaults=True):
+class Ceiling(msgspec.Struct, frozen=True, gc=False):
     """The greatest length of a text, and how many rollouts reach it. A logger's limit shows as a pile-up there."""
 
     length: int = 0
     rollouts: int = 0
-    endings: list[int] = []  # A few checksums, since one text repeated is no sign of a limit.
+    endings: tuple[int, ...] = ()  # A few checksums, since one text repeated is no sign of a limit.
 
-    def add(self, other: "Ceiling") -> None:
-        if other.length > self.length:
-            self.length, self.rollouts, self.endings = other.length, other.rollouts, other.endings
-        elif other.length == self.length:
-            self.rollouts += other.rollouts
-            if len(self.endings) < FEWEST_CUT:
-                self.endings = sorted({*self.endings, *other.endings})[:FEWEST_CUT]
+    def joined(self, other: "Ceiling") -> "Ceiling":
+        if other.length != self.length or not other.length:
+            return other if other.length > self.length else self
+        endings = sorted({*self.endings, *other.endings})[:FEWEST_CUT]
+        return Ceiling(self.length, self.rollouts + other.rollouts, tuple(endings))
 
     def is_a_limit(self, of: int) -> bool:
         return self.rollouts >= CUT_SHARE * of and len(self.endings) >= FEWEST_CUT
 
 
-class Signs(msgspec.Struct, omit_defaults=True):
+NO_CEILING = Ceiling()
+
+
+class Signs(msgspec.Struct, omit_defaults=True, gc=False):
     """Counts of rollouts, which add up from one rollout to a batch, an import and a run."""
 
     rollouts: int = 0
     marked: int = 0
+    answers: Ceiling = NO_CEILING
+    marked_prompts: Ceiling = NO_CEILING
     broke_off: int = 0
     unanswered: int = 0
     tools_failed: int = 0
-    answers: Ceiling = msgspec.field(default_factory=Ceiling)
-    marked_prompts: Ceiling = msgspec.field(default_factory=Ceiling)
 
     def add(self, other: "Signs") -> None:
         self.rollouts += other.rollouts
@@ -50,8 +56,8 @@ class Signs(msgspec.Struct, omit_defaults=True):
         self.broke_off += other.broke_off
         self.unanswered += other.unanswered
         self.tools_failed += other.tools_failed
-        self.answers.add(other.answers)
-        self.marked_prompts.add(other.marked_prompts)
+        self.answers = self.answers.joined(other.answers)
+        self.marked_prompts = self.marked_prompts.joined(other.marked_prompts)
 
     def warnings(self) -> list[str]:
         found = []
@@ -87,43 +93,45 @@ class Signs(msgspec.Struct, omit_defaults=True):
 
 def examine(transcript: Transcript) -> Signs:
     """One rollout's signs. A shortened tool result is none, since that is usually what the model was given."""
-    signs = Signs(rollouts=1)
-    answered, last_answer, results, failures = False, "", 0, 0
+    answered, results, failures = False, 0, 0
+    last_answer = longest_answer = marked_prompt = ""
     for message in transcript.messages:
         if message.role == "tool":
             results += 1
-            failures += bool(message.error)
+            failures += message.error != ""
             continue
-        text = _last_text(message)
-        is_answer = message.role not in ("system", "user")
-        if is_answer and (text.strip() or message.tool_calls or any(type(p) is not Text for p in message.content)):
+        text, has_more = "", bool(message.tool_calls)
+        for part in message.content:
+            if type(part) is Text:
+                text = part.text
+            else:
+                has_more = True
+        if message.role in ("system", "user") or message.given:
+            if len(text) > len(marked_prompt) and _is_marked(text):
+                marked_prompt = text
+        elif has_more or (text and not text.isspace()):
             answered, last_answer = True, text
-        if len(text) < SHORTEST_CUT:
-            continue
-        if is_answer and len(text) > signs.answers.length:
-            signs.answers = _ceiling(text)
-        elif not is_answer and len(text) > signs.marked_prompts.length and _is_marked(text):
-            signs.marked_prompts = _ceiling(text)
-    # Only the last answer counts, since an agent may well say "Let me check..." on the way.
-    signs.marked = int(len(last_answer) >= SHORTEST_CUT and _is_marked(last_answer))
+            if len(text) > len(longest_answer):
+                longest_answer = text
 
-    if transcript.error or ERROR_TEXT.match(last_answer[:200]):
-        signs.broke_off = 1
-    elif not answered:
+    # Only the last answer's mark counts, since an agent may well say "Let me check..." on the way.
+    signs = Signs(1, int(_is_marked(last_answer)), _ceiling(longest_answer), _ceiling(marked_prompt))
+    error = transcript.error
+    if not answered:
         signs.unanswered = 1
+    elif (error and not BUDGET_SPENT.search(error, 0, 200)) or ERROR_TEXT.match(last_answer, 0, 200):
+        signs.broke_off = 1
     elif results and failures == results:
         signs.tools_failed = 1
     return signs
 
 
-def _last_text(message: Message) -> str:
-    return next((part.text for part in reversed(message.content) if isinstance(part, Text)), "")
-
-
 def _is_marked(text: str) -> bool:
     ending = text[-60:].rstrip()
-    return ending.endswith(("...", "…", "]", ")", ">")) and bool(CUT_MARK.search(ending))
+    return len(text) >= SHORTEST_CUT and ending.endswith(("...", "…", "]", ")", ">")) and bool(CUT_MARK.search(ending))
 
 
 def _ceiling(text: str) -> Ceiling:
-    return Ceiling(len(text), 1, [zlib.crc32(text[-16:].encode(errors="replace"))])
+    if len(text) < SHORTEST_CUT:
+        return NO_CEILING
+    return Ceiling(len(text), 1, (zlib.crc32(text[-16:].encode(errors="replace")),))

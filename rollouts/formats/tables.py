@@ -33,7 +33,10 @@ def rows(file: File, only: list[str] | None = None) -> Iterator[tuple[int, dict[
     """Each row with its number, from 1."""
     with _parquet(file) as table:
         number = 0
-        for batch in table.iter_batches(batch_size=256, columns=only, use_threads=False):
+        groups = map(table.metadata.row_group, range(table.num_row_groups))
+        row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=0)
+        size = min(256, 1 + 8 * limits.MB // max(1, row_bytes))  # Fewer at a time, where they are huge.
+        for batch in table.iter_batches(batch_size=size, columns=only, use_threads=False):
             for row in batch.to_pylist():
                 number += 1
                 yield number, row

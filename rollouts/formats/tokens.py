@@ -17,7 +17,7 @@ def _bytes_written(messages: list[Message]) -> int:
     for message in messages:
         for agent in message.subagents:
             size += _bytes_written(agent.messages)
-        if message.role == "assistant":
+        if message.role == "assistant" and not message.given:
             for part in message.content:
                 if not isinstance(part, Image):
                     size += len(part.text if part.text.isascii() else part.text.encode())

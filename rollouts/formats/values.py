@@ -1,5 +1,6 @@
 """Single fields, in the spellings that writers use. What is ambiguous is refused, never guessed."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -72,7 +73,9 @@ def convert(
     file: File, rows: Iterable[tuple[int | None, Any]], to_record: Callable[[dict[str, Any]], Record]
 ) -> Iterator[Record]:
     """Turn (line, row) pairs into records. A bad row is reported, and the rest are kept."""
-    for index, (line, row) in enumerate(rows):
+    positions = itertools.count()  # `enumerate` would hold on to a huge row while the next is read.
+    for line, row in rows:
+        index = next(positions)
         try:
             if isinstance(row, Unreadable):
                 raise row
@@ -87,3 +90,5 @@ def convert(
         else:
             record.line, record.row = line, index
             yield record
+            del record
+        del row

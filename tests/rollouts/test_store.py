@@ -122,18 +122,41 @@ def test_only_a_cleared_researcher_imports_and_the_trail_has_no_names(db):
     ]
 
 
-def test_a_new_run_is_not_scanned_for_each_id(environment, monkeypatch):
-    def rows_visited():
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'rollouts_rollout'"
-            )
-            return cursor.fetchone()[0]
+def rows_visited():
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname = 'rollouts_rollout'
+                OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid = 'rollouts_rollout'::regclass)
+            """
+        )
+        return cursor.fetchone()[0]
 
-    monkeypatch.setattr(rows, "BATCH_ROWS", 100)
-    make_run(environment, count=1000)
+
+def analyse():
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE rollouts_rollout")
+
+
+def test_a_new_run_is_not_scanned_for_each_id(environment, monkeypatch):
+    monkeypatch.setattr(rows, "BATCH_ROWS", 100)
+    make_run(environment, count=1000)
+    analyse()
     before = rows_visited()
     make_run(environment, count=1000)
     assert rows_visited() - before < 20_000
+
+
+@pytest.mark.parametrize("step", [None, 1])
+@pytest.mark.parametrize("planner_knows", [False, True])
+def test_a_small_batch_reads_only_its_own_groups_of_a_large_run(environment, step, planner_knows):
+    make_run(environment)
+    analyse()
+    add(environment, [make_record(str(n), step=step, group=f"g{n // 2}", reward=0) for n in range(4000)])
+    if planner_knows:
+        analyse()
+    before = rows_visited()
+    add(environment, [make_record(f"late{n}", step=step, group=f"g{n}", reward=3) for n in range(4)])
+
+    assert rows_visited() - before < 200
+    assert list(Rollout.objects.filter(group="g0").order_by("id").values_list("advantage", flat=True)) == [-1, -1, 2]
