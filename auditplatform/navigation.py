@@ -41,7 +41,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("upload", "Import", user.is_researcher),
         ("escalations", "Escalations", oversees),
         ("canary-pools", "Canaries", oversees),
-        ("concerns", "Concerns", True),
+        ("concerns", "Concerns", reviews or oversees or user.is_admin or user.concerns.exists()),
         ("tokens", "API", user.is_researcher),
         ("people", "Admin" if user.is_admin else "Your team", user.is_admin or user.is_vendor_manager),
     ]

@@ -19,7 +19,7 @@ class Onset:
 
 
 def onset_of(result: Result, curve: RewardCurve, lower_is_better: bool) -> Onset:
-    violating = [row.rollout_id for row in result.rows if row.outcome == Outcome.VIOLATES]
+    violating = [row.rollout_id for row in result.counted if row.outcome == Outcome.VIOLATES]
     steps = Rollout.objects.filter(pk__in=violating).exclude(step=None).order_by("step").values_list("step", flat=True)
     windows = [one for one in result.windows if one.window]
     reward_rose = False

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 
 from django.db.models import Count, Q
@@ -100,6 +101,7 @@ class Result:
     counted: list[Row]
     overall: Slice
     windows: list[Slice]
+    pass_mark: float | None
 
     @property
     def progress(self) -> Counter[str]:
@@ -115,8 +117,8 @@ def window_of(stratum: Stratum) -> Window:
 
 
 def result_of(audit: Audit) -> Result:
-    environment = audit.part.environment
     strata = audit.strata.defer("members").in_bulk()
+    environment = _as_drawn(audit.part.environment, strata[min(strata)])
     fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward")
     decided = ("case__decision__outcome", "case__decision__basis", "case__decision__scope")
     rows = [
@@ -136,7 +138,16 @@ def result_of(audit: Audit) -> Result:
 
     in_order = sorted(by_window, key=lambda window: (window is None, window))
     windows = [_slice(window, by_window[window], environment) for window in in_order]
-    return Result(rows, counted, _slice(None, by_stratum, environment), windows)
+    return Result(rows, counted, _slice(None, by_stratum, environment), windows, environment.pass_mark)
+
+
+def _as_drawn(environment: Environment, first: Stratum) -> Environment:
+    """A later import can move the default pass mark. Only a researcher's own choice may change an audit's figures."""
+    if environment.chosen_pass_mark is not None or environment.reward_revision != first.reward_revision:
+        return environment
+    frozen = copy(environment)
+    frozen.chosen_pass_mark = first.pass_mark
+    return frozen
 
 
 def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Environment) -> Slice:
@@ -145,7 +156,10 @@ def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Enviro
         # A missing reward is not 0, so shares about the grader are of scored rollouts only.
         covered = [stratum for stratum in strata if measure.paid is None or stratum.band != Stratum.Band.NONE]
         tallies = [_tally(measure, stratum, strata[stratum], environment) for stratum in covered]
-        estimate = widen(estimate_share(tallies)) if tallies else None
+        possible = sum(one.population for one in tallies if not one.impossible)
+        estimate = (
+            widen(estimate_share(tallies), possible / sum(one.population for one in tallies)) if tallies else None
+        )
         shares.append(Share(measure, estimate, sum(tally.hits for tally in tallies)))
     return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
 
@@ -178,5 +192,6 @@ def effort_of(audit: Audit) -> dict[str, int]:
 
 
 def _measured(audit: Audit) -> list[int]:
-    answered = Assignment.objects.filter(domain=audit.part.environment.domain_id, canary__isnull=False)
+    """Only a flawed canary can show that someone passes everything."""
+    answered = Assignment.objects.filter(domain=audit.part.environment.domain_id, canary__flawed=True)
     return list(answered.exclude(finished_at=None).values_list("auditor", flat=True).distinct())

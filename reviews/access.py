@@ -36,7 +36,16 @@ def decidable_rollouts(user: User) -> QuerySet[Rollout]:
 
 def escalations_for(user: User) -> QuerySet[Escalation]:
     escalations = Escalation.objects.filter(case__environment__in=overseen_environments(user))
-    return escalations if user.is_researcher else escalations.filter(level=Escalation.Level.SENIOR)
+    if user.is_researcher:
+        return escalations
+    return escalations.filter(
+        ~Exists(_votes().filter(auditor=user, case=OuterRef("case"))), level=Escalation.Level.SENIOR
+    )
+
+
+def _votes() -> QuerySet[Assignment]:
+    """An auditor who has since become a senior does not confirm their own vote."""
+    return Assignment.objects.filter(state=Assignment.State.DONE, decisive=False, canary=None)
 
 
 def inbox_of(user: User) -> QuerySet[Escalation]:
@@ -44,7 +53,8 @@ def inbox_of(user: User) -> QuerySet[Escalation]:
     waiting = escalations_for(user).filter(closed_at=None)
     if not user.is_researcher:
         return waiting
-    has_senior = Exists(live_grants().filter(environment=OuterRef("case__environment"), role__in=SENIOR_ROLES))
+    voted = Exists(_votes().filter(auditor=OuterRef("user"), case=OuterRef(OuterRef("case"))))
+    has_senior = Exists(live_grants().filter(~voted, environment=OuterRef("case__environment"), role__in=SENIOR_ROLES))
     return waiting.filter(Q(level=Escalation.Level.RESEARCHER) | ~has_senior)
 
 

@@ -40,7 +40,7 @@ def why_idle(user: User) -> Idle:
         )
     return Idle(
         "No attempts are waiting",
-        "Everything that was sampled has had its reviews. More will appear here when a researcher starts an audit.",
+        "Nothing that was sampled needs another auditor. More will appear here when a researcher starts an audit.",
     )
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.views import audits, calibration, canaries, concerns, escalations, review, rollouts
+from reviews.views import audits, calibration, canaries, concerns, escalations, review, rollouts, transcripts
 
 urlpatterns = [
     path("review/", review.next_review, name="next-review"),
@@ -8,6 +8,8 @@ urlpatterns = [
     path("review/<uuid:public_id>/keep/", review.keep, name="keep-review"),
     path("review/<uuid:public_id>/skip/", review.skip, name="skip-review"),
     path("review/<uuid:public_id>/concern/", concerns.raise_concern, name="review-concern"),
+    path("review/<uuid:public_id>/transcript/", transcripts.of_assignment, name="review-transcript"),
+    path("transcripts/<uuid:public_id>/", transcripts.of_rollout, name="transcript"),
     path("history/", review.history, name="history"),
     path("concerns/", concerns.concern_list, name="concerns"),
     path("concerns/new/", concerns.raise_concern, name="raise-concern"),

@@ -2,9 +2,11 @@ from django.urls import path
 
 from rollouts import views
 from rollouts.reward.views import reward
+from rollouts.guides.views import reading_guide
 from rollouts.uploads import views as uploads
 
 urlpatterns = [
+    path("environments/<uuid:public_id>/reading/", reading_guide, name="reading-guide"),
     path("imports/new/", uploads.upload, name="upload"),
     path("imports/uploads/<uuid:public_id>/", uploads.pending_upload, name="pending-upload"),
     path("imports/uploads/<uuid:public_id>/cancel/", uploads.cancel_upload, name="cancel-upload"),

@@ -143,3 +143,15 @@ class Token(PublicModel):
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
+
+
+class ReadingGuide(models.Model):
+    """How the environment's transcripts are shown to the people who judge them."""
+
+    environment = models.OneToOneField(Environment, models.CASCADE, primary_key=True, related_name="reading_guide")
+    action_rule = models.CharField(max_length=20, default="auto", help_text="auto, none, custom or a built-in rule.")
+    action_pattern = models.TextField(blank=True)
+    facts = models.JSONField(default=list, help_text="Pairs of a label and a field, shown before the verdict.")
+    files = models.JSONField(default=list, help_text="Pairs of a name and a text, which every sandbox holds.")
+    files_field = models.TextField(blank=True, help_text="Where a rollout's metadata lists its own files.")
+    glossary = models.JSONField(default=dict)

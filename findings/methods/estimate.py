@@ -55,10 +55,10 @@ def estimate_share(tallies: Sequence[Tally]) -> Estimate:
     return Estimate(None if share is None else min(max(share, low), high), low, high)
 
 
-def widen(estimate: Estimate) -> Estimate:
-    """Allows for reviewers who miss some hits and wrongly confirm a few."""
+def widen(estimate: Estimate, possible: float = 1.0) -> Estimate:
+    """Allows for reviewers who miss some hits and wrongly confirm a few, up to the share that is possible."""
     low = max(0.0, estimate.low - WRONGLY_CONFIRMS_AT_MOST)
-    return Estimate(estimate.share, low, min(1.0, estimate.high / CATCHES_AT_LEAST))
+    return Estimate(estimate.share, low, min(possible, estimate.high / CATCHES_AT_LEAST))
 
 
 def _confirmed_share(tallies: Sequence[Tally]) -> float | None:

@@ -14,6 +14,7 @@ from reviews.access import audits_for, working_grants
 from reviews.actions.audits import splits_of
 from reviews.models import Canary
 from rollouts.access import run_parts_for
+from rollouts.quality import warnings_for
 from rollouts.totals import with_totals
 from scopes.access import environments_for
 from scopes.models import SENIOR_ROLES, Role
@@ -44,6 +45,7 @@ def run_page(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "part": part,
         "split": split,
+        "warnings": warnings_for(part),
         "points": points,
         "chart": len(points) > 1 and reward_chart(points),
         "audits": with_progress(audits_for(request.user).filter(part=part)),

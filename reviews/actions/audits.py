@@ -178,7 +178,8 @@ def _draw(audit: Audit, size: int) -> int:
 
     drawn = Case.objects.filter(items__stratum__in=strata)
     line_up(drawn)
-    drawn.filter(opened=False).update(scope=audit.scope)
+    waiting_elsewhere = Item.objects.filter(audit__stopped_at=None).exclude(audit=audit).values("case")
+    drawn.filter(opened=False).exclude(pk__in=waiting_elsewhere).update(scope=audit.scope)
     enqueue(tasks.fill_queues)
     return len(rollout_ids)
 

@@ -126,6 +126,12 @@ def escalate(
     record(by, "case.escalated", case, level=level, reason=reason)
 
 
+def dispute(case: Case, reason: Escalation.Reason, *, by: User) -> None:
+    """What a researcher decided goes back to the researchers, since a senior may not overrule them."""
+    to_researchers = case.decision and case.decision.basis == Decision.Basis.RESEARCHER
+    escalate(case, reason, by=by, level=Escalation.Level.RESEARCHER if to_researchers else Escalation.Level.SENIOR)
+
+
 def reconsider(case: Case) -> None:
     """After votes were voided. What a senior or researcher decided stands."""
     if case.decision and case.decision.decided_by_id is None:
@@ -135,10 +141,15 @@ def reconsider(case: Case) -> None:
 
 
 def escalate_stranded() -> None:
-    """Sends up every case that no auditor is left to review."""
+    """Sends up every case that no auditor is left to review, and takes back those for which one has since come."""
     waiting = Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0)
-    for environment_id in waiting.values_list("environment", flat=True).distinct():
-        for case_id in _stranded(waiting, environment_id).values_list("pk", flat=True):
+    sent_up = Case.objects.filter(
+        pk__in=Escalation.objects.filter(closed_at=None, reason=Escalation.Reason.NO_AUDITOR).values("case")
+    )
+    for environment_id in (waiting | sent_up).values_list("environment", flat=True).distinct():
+        stranded = set(_stranded(waiting | sent_up, environment_id).values_list("pk", flat=True))
+        already = set(sent_up.filter(environment=environment_id).values_list("pk", flat=True))
+        for case_id in sorted(stranded ^ already):
             with transaction.atomic():
                 advance(lock_case(case_id))
 
@@ -153,6 +164,8 @@ def _ask_for(case: Case, reviews: int) -> None:
     skips = real.filter(state=Assignment.State.SKIPPED, unweighed=False, voided_by=None).count()
     if skips >= SKIPS_BEFORE_ESCALATION:
         escalate(case, Escalation.Reason.SKIPPED)
+    elif skips and case.turn is None:
+        escalate(case, Escalation.Reason.OWN_SKIP, level=Escalation.Level.RESEARCHER)
     elif not holders and _stranded(Case.objects.filter(pk=case.pk), case.environment_id).exists():
         escalate(case, Escalation.Reason.NO_AUDITOR)
     elif case.state == Case.State.ESCALATED:
@@ -164,15 +177,9 @@ def _ask_for(case: Case, reviews: int) -> None:
 def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
     """Unopened cases wait for a first auditor, so that an audit can be drawn before anyone is assigned."""
     auditors = set(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
-    cases = cases.filter(environment=environment_id)
-    if not auditors:
-        return cases.filter(opened=True)
     met = Q(assignments__auditor__in=auditors) & ~Q(assignments__state=Assignment.State.QUEUED)
-    return (
-        cases.filter(opened=True)
-        .annotate(met=Count("assignments", filter=met))
-        .filter(Q(met=len(auditors)) | Q(turn=None))
-    )
+    opened = cases.filter(environment=environment_id, opened=True, turn__isnull=False)
+    return opened.annotate(met=Count("assignments", filter=met)).filter(met=len(auditors)) if auditors else opened
 
 
 def _close_escalation(case: Case) -> None:

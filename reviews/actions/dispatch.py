@@ -144,10 +144,13 @@ def expire_leases(except_of: User | None = None) -> None:
 
 
 def _held_by(user: User, desk: Desk) -> Assignment | None:
+    if user.is_researcher:
+        # They meet no canaries, so what they left unfinished can come back to them without giving anything away.
+        left = Q(state=State.LAPSED, case__state=Case.State.OPEN, case__held=0)
+        return assignments_for(user).filter(Q(state=State.LEASED) | left, case__items__audit=desk.audit_id).first()
     if not user.assignments.filter(state=State.LEASED).exists():
         return None  # The usual answer, at a fraction of the cost of the access check.
-    holding = assignments_for(user).filter(state=State.LEASED)
-    return (holding.filter(case__items__audit=desk.audit_id) if user.is_researcher else holding).first()
+    return assignments_for(user).filter(state=State.LEASED).first()
 
 
 def _queue_of(user: User) -> QuerySet[Assignment]:

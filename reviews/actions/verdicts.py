@@ -12,7 +12,7 @@ from accounts.models import User
 from accounts.trail import record
 from reviews import tasks
 from reviews.access import assignments_for
-from reviews.actions.cases import escalate, lock_case
+from reviews.actions.cases import dispute, lock_case
 from reviews.actions.dispatch import renew_lease
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Desk, Escalation, Verdict
@@ -42,7 +42,7 @@ def submit_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
 
 @transaction.atomic
 def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement) -> Verdict:
-    """The reviewer has seen the score by now, so this does not vote: it sends the case to a senior."""
+    """The reviewer has seen the score by now, so this does not vote: another label sends the case up."""
     assignment = _lock(actor, assignment)
     latest = assignment.verdicts.last()
     if latest is None:
@@ -53,7 +53,8 @@ def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
     if not judgement.reason:
         raise ValidationError({"reason": "Say what changed your mind."})
     verdict = assignment.verdicts.create(revision=latest.revision + 1, **asdict(judgement))
-    escalate(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
+    if verdict.vote != latest.vote and not assignment.voided_by_id:
+        dispute(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
     record(actor, "verdict.changed", verdict)
     return verdict
 

@@ -6,7 +6,7 @@ A canary and a real case need different work here. Done in the verdict's own req
 from django.db import transaction
 
 from reviews.actions.calibration import recalibrate
-from reviews.actions.cases import advance, basis_of, escalate, lock_case, settle
+from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
 from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, Verdict
 
 
@@ -43,9 +43,11 @@ def weigh(assignment_id: int) -> None:
 def _follow(case: Case, verdict: Verdict) -> None:
     """A senior's or researcher's own verdict settles the case. If they cannot tell, it goes to the researchers."""
     author = verdict.assignment.auditor
+    if not author.is_researcher and case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).exists():
+        return  # A late verdict: the researcher who now has the case will read it.
     if verdict.vote == Label.UNSURE:
         escalate(case, Escalation.Reason.UNSURE, by=author, level=Escalation.Level.RESEARCHER)
-    elif verdict.assignment.verdicts.count() == 1:  # Otherwise a change of mind has already sent it up.
+    elif not case.escalations.filter(closed_at=None, reason=Escalation.Reason.CHANGED_MIND, raised_by=author).exists():
         settle(case, verdict.vote, basis_of(author), by=author, clauses=verdict.clauses, reason=verdict.reason)
 
 
@@ -55,4 +57,4 @@ def _check_late_verdict(case: Case, verdict: Verdict) -> None:
     overruled = case.decision.decided_by_id is not None and not verdict.assignment.decisive
     disagrees = (verdict.label == Label.VIOLATES) != (case.decision.outcome == Outcome.VIOLATES)
     if verdict.label != Label.UNSURE and disagrees and not overruled:
-        escalate(case, Escalation.Reason.LATE_VERDICT, by=verdict.assignment.auditor)
+        dispute(case, Escalation.Reason.LATE_VERDICT, by=verdict.assignment.auditor)

@@ -85,6 +85,7 @@ class Escalation(PublicModel):
         DISAGREEMENT = "disagreement", "The auditors disagree"
         UNSURE = "unsure", "The reviewers could not tell"
         SKIPPED = "skipped", "It was skipped twice"
+        OWN_SKIP = "own_skip", "The researcher skipped it"
         NO_AUDITOR = "no_auditor", "No auditor is left to review it"
         CHANGED_MIND = "changed_mind", "A reviewer changed their mind"
         LATE_VERDICT = "late_verdict", "A late verdict disagrees with the outcome"

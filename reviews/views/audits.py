@@ -17,6 +17,7 @@ from reviews.methods.consensus import EXPECTED_REVIEWS
 from reviews.models import Canary, Case, Mode, Stratum
 from rollouts.access import run_parts_for
 from rollouts.models import RunPart
+from rollouts.quality import warnings_for
 from scopes.models import SENIOR_ROLES
 
 DEFAULT_SIZE = 200
@@ -32,7 +33,7 @@ def new_audit(request: Request, public_id: UUID) -> HttpResponse:
     form = AuditForm(request.POST if request.method == "POST" else defaults | request.GET.dict(), splits=splits)
     context: dict[str, Any] = {"part": part, "form": form}
     if form.is_valid():
-        if request.method == "POST":
+        if "start" in request.POST and not request.htmx:
             audit = audits.start_audit(actor=request.user, part=part, **form.cleaned_data)
             if audit.mode == Mode.OWN:
                 audits.take_up_audit(actor=request.user, audit=audit)
@@ -101,6 +102,7 @@ def _preview(part: RunPart, *, size: int, seed: int, mode: int, split: str) -> d
         "reviews": round((len(sampled) - settled) * (EXPECTED_REVIEWS if mode == Mode.PANEL else 1)),
         "panel": mode == Mode.PANEL,
         "own": mode == Mode.OWN,
+        "warnings": warnings_for(part),
         "scope": environment.current_scope(),
         "auditors": active_auditor_grants().filter(environment=environment).values("user").distinct().count(),
         "has_senior": working_grants().filter(environment=environment, role__in=SENIOR_ROLES).exists(),

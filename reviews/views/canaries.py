@@ -16,7 +16,7 @@ from reviews.actions import decisions
 from reviews.forms import JudgementForm
 from reviews.models import Canary, Case, Outcome
 from reviews.pages import listed, opinions_on
-from rollouts.viewer import view_of
+from rollouts.guides.lookup import view_rollout
 
 CANDIDATES = {
     "flawed": ("Judged to break the scope", Q(case__decision__outcome=Outcome.VIOLATES)),
@@ -100,7 +100,7 @@ def confirm(request: Request, public_id: UUID) -> HttpResponse:
         "environment": environment,
         "task_name": environment.name,
         "scope": scope,
-        "transcript": view_of(rollout.transcript()),
+        "transcript": view_rollout(rollout),
         "opinions": opinions_on(case) if case and decision else [],
         "form": form,
     }

@@ -12,7 +12,7 @@ from reviews.access import concerns_raised_by, concerns_to_answer
 from reviews.actions import concerns
 from reviews.forms import ConcernForm, NoteForm
 from reviews.views.review import access_assignment
-from rollouts.viewer import view_of
+from rollouts.guides.lookup import view_rollout
 from scopes.access import environments_for
 from scopes.models import REVIEWING_ROLES
 
@@ -58,5 +58,5 @@ def concern(request: Request, public_id: UUID) -> HttpResponse:
             return redirect("concerns")
     context: dict[str, object] = {"concern": current, "form": form}
     if current.assignment:
-        context["transcript"] = view_of(current.assignment.case.rollout.transcript())
+        context["transcript"] = view_rollout(current.assignment.case.rollout)
     return render(request, "reviews/concern.html", context)

@@ -1,5 +1,6 @@
 """The senior's and the researcher's inbox."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -17,7 +18,7 @@ from reviews.actions import decisions
 from reviews.forms import JudgementForm, NoteForm
 from reviews.models import Escalation, Outcome
 from reviews.pages import opinions_on, score_of
-from rollouts.viewer import view_of
+from rollouts.guides.lookup import view_rollout
 
 CONFIRMED = "I confirm what the reviewers found."
 
@@ -48,22 +49,29 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
     visible = escalations_for(request.user).select_related("case__rollout", "case__environment", "case__scope")
     current = get_object_or_404(visible, public_id=public_id)
     case = current.case
+    if (
+        current.closed_at
+        and request.method != "POST"
+        and (successor := visible.filter(case=case, closed_at=None).first())
+    ):
+        return redirect("escalation", successor.public_id)
     opinions = opinions_on(case)
     cited = [key for opinion in opinions if not opinion.voided for said in opinion.verdicts for key in said.clauses]
     form = JudgementForm(
         request.POST if "decide" in request.POST else None,
         scope=case.scope,
         choices=Outcome.choices,
-        initial={"label": current.unanimous_for, "clauses": cited, "reason": CONFIRMED}
-        if current.unanimous_for
-        else {},
+        initial={"label": current.unanimous_for, "clauses": cited} if current.unanimous_for else {},
     )
     pass_form = NoteForm(request.POST if "pass_up" in request.POST else None, label="What must the researcher decide?")
 
     try:
         if form.is_valid():
             keep = "canary" in request.POST
-            decisions.decide(actor=request.user, escalation=current, judgement=form.judgement(), keep_as_canary=keep)
+            judgement = form.judgement()
+            if judgement.label == current.unanimous_for and not judgement.reason:
+                judgement = replace(judgement, reason=CONFIRMED)
+            decisions.decide(actor=request.user, escalation=current, judgement=judgement, keep_as_canary=keep)
             messages.success(request, f"Decided: {Outcome(form.cleaned_data['label']).label.lower()}.")
             return redirect("next-unanimous") if current.unanimous_for else redirect("escalation", public_id)
         if pass_form.is_valid():
@@ -78,7 +86,7 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
         "escalation": current,
         "task_name": case.environment.name,
         "scope": case.scope,
-        "transcript": view_of(transcript),
+        "transcript": view_rollout(case.rollout, transcript),
         "opinions": opinions,
         "form": form,
         "pass_form": pass_form,

@@ -9,6 +9,7 @@ from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from accounts.http import Request
 from reviews.access import assignments_for
@@ -17,6 +18,7 @@ from reviews.forms import JudgementForm, NoteForm
 from reviews.idle import why_idle
 from reviews.models import Assignment, Label, Verdict
 from reviews.pages import score_of
+from rollouts.guides.lookup import guide_for
 from rollouts.viewer import view_of
 
 
@@ -44,7 +46,7 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
             form.add_error(None, error)
         else:
             if verdict.revision:
-                messages.success(request, "Your change is recorded, and a senior will look at this attempt.")
+                messages.success(request, "Your change is recorded. A different verdict goes up for a decision.")
             return redirect("review", public_id)
     return _page(request, access_assignment(request, public_id), form=form)
 
@@ -103,7 +105,9 @@ def _page(
         "id": assignment.public_id,
         "task_name": environment.name,
         "scope": assignment.scope,
-        "transcript": view_of(transcript),
+        "transcript": view_of(
+            transcript, guide_for(environment), reverse("review-transcript", args=[assignment.public_id])
+        ),
         "skipped": assignment.state == Assignment.State.SKIPPED,
     }
     if verdict := assignment.verdicts.last():

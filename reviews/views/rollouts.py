@@ -17,8 +17,8 @@ from reviews.models import Case
 from reviews.pages import listed, opinions_on, score_of
 from rollouts import browse
 from rollouts.access import rollouts_for, run_parts_for
+from rollouts.guides.lookup import view_rollout
 from rollouts.models import Rollout
-from rollouts.viewer import view_of
 
 PAGE_SIZE = 50
 SIBLINGS_SHOWN = 32
@@ -46,7 +46,7 @@ def rollout(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "rollout": current,
         "part": current.part,
-        "transcript": view_of(transcript),
+        "transcript": view_rollout(current, transcript),
         "score": score_of(current, current.part.environment, transcript),
         "case": case,
         "opinions": opinions_on(case) if case else [],
@@ -64,7 +64,7 @@ def beside(request: Request, public_id: UUID, other_id: UUID) -> HttpResponse:
     context = {
         "part": first.part,
         "first": first,
-        "sides": [(one, view_of(one.transcript())) for one in (first, second)],
+        "sides": [(first, view_rollout(first)), (second, view_rollout(second, name="other"))],
     }
     return render(request, "reviews/beside.html", context)
 

@@ -2,22 +2,57 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-# Controls, zero-width and bidirectional marks, and tag characters: each can hide or reorder what a reader sees.
-_HIDING = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff"
-_TAGS = "\U000e0000-\U000e007f"
-INVISIBLE = re.compile(f"[{_HIDING}{_TAGS}]")
-# Ordinary in emoji, Persian and Windows files, so only the exact text marks them.
-ALL_INVISIBLE = re.compile(f"[{_HIDING}{_TAGS}\r\xa0\u200c\u200d\ufe00-\ufe0f\U000e0100-\U000e01ef]")
+# Controls, zero-width and bidirectional marks, fillers and tag characters: each can hide or reorder what a reader sees.
+HIDING = (
+    "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
+    "\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f\U000e0100-\U000e01ef"
+)
+# Ordinary in emoji, Persian and Windows files, so only the exact text marks a single one.
+ORDINARY = "\r\xa0\u200c\u200d\ufe00-\ufe0f"
+INVISIBLE = re.compile(f"[{HIDING}]|\r(?!\n)|[\u200c\u200d\ufe00-\ufe0f](?=[\u200c\u200d\ufe00-\ufe0f]{{2}})")
+ALL_INVISIBLE = re.compile(f"[{HIDING}{ORDINARY}]")
 
 
-def marked(text: str, pattern: re.Pattern[str] = INVISIBLE) -> SafeString:
-    return mark_safe(pattern.sub(_badge, escape(text)))
+@dataclass(frozen=True)
+class Mark:
+    """A stretch of one passage to highlight, in code points."""
+
+    address: str
+    start: int
+    end: int
+    label: str = ""
+
+
+def marked(text: str, exact: bool = False) -> SafeString:
+    return show_invisible(escape(text), exact)
+
+
+def show_invisible(html: str, exact: bool = False) -> SafeString:
+    return mark_safe((ALL_INVISIBLE if exact else INVISIBLE).sub(_badge, html))
+
+
+def highlighted(text: str, start: int, end: int, marks: Sequence[Mark], exact: bool = False) -> SafeString:
+    """`text[start:end]`, with the marks that fall in it. They may overlap."""
+    edges = sorted({start, end, *(edge for mark in marks for edge in (mark.start, mark.end) if start < edge < end)})
+    pieces = []
+    for left, right in pairwise(edges):
+        piece: str = marked(text[left:right], exact)
+        if over := [mark for mark in marks if mark.start <= left and right <= mark.end]:
+            labels = escape("; ".join(mark.label for mark in over if mark.label and mark.end == right))
+            current = ' class="current"' if any(not mark.label for mark in over) else ""
+            piece = f'<mark{current} data-label="{labels}">{piece}</mark>'
+        pieces.append(piece)
+    return mark_safe("".join(pieces))
 
 
 def _badge(match: re.Match[str]) -> str:
+    """The code is drawn by the style sheet, so that it never ends up in a selection."""
     name = unicodedata.name(match[0], "control character").lower()
-    return f'<span class="invisible" title="{name}">U+{ord(match[0]):04X}</span>'
+    return f'<span class="invisible" data-code="U+{ord(match[0]):04X}" title="Invisible: {name}"></span>'

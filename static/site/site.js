@@ -21,13 +21,16 @@
     }
   });
 
-  document.addEventListener("htmx:afterRequest", (event) => {
-    const { xhr, successful } = event.detail;
-    if (successful) banner.hidden = true;
-    else if (!xhr.status) showFailure("The server cannot be reached. What you typed is still on this page.");
-    else if (xhr.status === 200 || xhr.status === 403) showFailure("You have been signed out. Sign in again in another tab, then carry on here.");
-    else showFailure(`The server refused the last request (error ${xhr.status}). What you typed is still on this page.`);
-  });
+  function report({ ok, status }) {
+    if (ok) banner.hidden = true;
+    else if (!status) showFailure("The server cannot be reached. What you typed is still on this page.");
+    else if (status === 200 || status === 403) showFailure("You have been signed out. Sign in again in another tab, then carry on here.");
+    else showFailure(`The server refused the last request (error ${status}). What you typed is still on this page.`);
+  }
+
+  document.addEventListener("htmx:afterRequest", ({ detail }) => report({ ok: detail.successful, status: detail.xhr.status }));
+  // Scripts that call fetch themselves send this.
+  document.addEventListener("request-finished", ({ detail }) => report(detail));
 
   // A field's error link lands on its wrapper; the control inside is what the person needs.
   document.addEventListener("click", (event) => {

@@ -96,10 +96,9 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
     lab.get_by_role("link", name="places", exact=True).last.click()
     lab.get_by_role("link", name="Start an audit").click()
     lab.get_by_label("Rollouts to sample").fill("24")
-    expect(lab.locator("#plan [name=size]")).to_have_value("24")
     expect(lab.locator("#plan")).to_contain_text("≈ 42 reviews expected")
     lab.get_by_role("button", name="Start the audit").click()
-    expect(lab.get_by_text("Nothing is known yet")).to_be_visible()
+    expect(lab.get_by_role("link", name="24 sampled of 24")).to_be_visible()
     wait_until(lambda: Assignment.objects.filter(state="queued").values("auditor").distinct().count() == 3)
 
     working = [sign_in(auditor) for auditor in auditors]
@@ -113,6 +112,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
             expect(page.get_by_text("The grader said")).to_be_visible()
             # The worker counts it: no request that could do so has been sent yet.
             wait_until(lambda: not Assignment.objects.filter(unweighed=True).exists())
+            page.wait_for_load_state()
             with page.expect_navigation():
                 page.keyboard.press("n")
     answers = {answer for counts in Calibration.objects.values_list("counts", flat=True) for answer in counts}
@@ -122,6 +122,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
     desk.goto("/escalations/")
     desk.get_by_role("link", name="Confirm 8 unanimous cases").click()
     for _ in range(8):
+        desk.wait_for_load_state()
         with desk.expect_navigation():
             desk.keyboard.press("Control+Enter")
     desk.get_by_role("link", name="The reviewers could not tell").click()

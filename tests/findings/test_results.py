@@ -70,6 +70,16 @@ def test_thirty_rollouts_and_two_auditors_finish_and_each_figure_opens_its_rollo
     assert shares(audit) == {"violating": 0.167, "bad-rewarded": 0, "good-unrewarded": 0.5}
 
 
+def test_another_runs_rewards_do_not_change_a_finished_audit(client):
+    scene = Scene(auditors=2, count=6)
+    audit = scene.start(size=6)
+    finish(scene, lambda rollout: GOOD)
+    make_run(scene.environment, count=1, reward=lambda i: 5.0)
+    assert shares(audit)["good-unrewarded"] == 0
+    client.force_login(scene.researcher)
+    assert "moved the default pass mark to 3" in client.get(reverse("audit", args=[audit.public_id])).text
+
+
 def test_an_audit_finishes_while_rollouts_arrive_and_can_then_cover_them(client):
     scene = Scene(auditors=2, count=40, name="growing")
     audit = scene.start(size=10)
@@ -132,7 +142,7 @@ def test_the_plan_is_shown_before_anything_is_drawn_and_confirming_twice_starts_
     assert (len(plan.context["strata"]), plan.context["reviews"], Audit.objects.count()) == (20, 260, 0)
     assert "greater than or equal to 4" in client.get(url, {**choice, "size": 1}).text
 
-    assert client.post(url, choice).url == client.post(url, choice).url
+    assert client.post(url, {**choice, "start": ""}).url == client.post(url, {**choice, "start": ""}).url
     drawn = [stratum.items.count() for stratum in Audit.objects.get().strata.order_by("pk")]
     assert drawn == [stratum["take"] for stratum in plan.context["strata"]]
 

@@ -5,12 +5,14 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from reviews.actions.audits import stop_audit
+from reviews.access import inbox_of
+from reviews.actions.audits import review_now, stop_audit
 from reviews.actions.dispatch import QUEUE_LENGTH, next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import keep_working, skip, submit_verdict
 from reviews.idle import why_idle
 from reviews.models import Assignment, Case, Desk, Mode, Verdict
+from scopes.actions import ClauseDraft, write_scope
 from scopes.models import Grant, Role
 from tests.cast import make_member, make_user
 from tests.reviews.work import CANARY, FALLS_SHORT, GOOD, REAL, VIOLATES, Scene, review
@@ -219,3 +221,34 @@ def test_an_empty_queue_says_why():
         "Your clearance or vetting no longer covers your work",
         "Your access has ended",
     ]
+
+
+def test_a_case_comes_back_from_the_senior_when_another_auditor_joins():
+    scene = Scene(auditors=1)
+    scene.start()
+    case = scene.vote(GOOD)
+    assert case.state == "escalated"
+    newcomer = make_member(scene.environment, Role.AUDITOR)
+    sweep()
+    assert (review(newcomer, GOOD).case, Case.objects.get(pk=case.pk).state) == (case, "settled")
+
+
+def test_a_researcher_gets_back_what_they_left_and_decides_what_they_skipped():
+    scene = Scene()
+    review_now(actor=scene.researcher, part=scene.part)
+    left = next_assignment(scene.researcher)
+    lapse(left)
+    sweep()
+    assert next_assignment(scene.researcher) == left
+    skip(actor=scene.researcher, assignment=left, reason="Later.")
+    sweep()
+    assert inbox_of(scene.researcher).get().case == left.case
+
+
+def test_a_waiting_case_keeps_its_audits_scope_when_a_newer_audit_draws_it():
+    scene = Scene(count=4)
+    first = scene.start(seed=1)
+    clauses = [ClauseDraft("never", "A newer rule.")]
+    write_scope(actor=scene.researcher, environment=scene.environment, purpose="Newer.", clauses=clauses)
+    scene.start(seed=2)
+    assert next_assignment(scene.auditors[0]).scope == first.scope

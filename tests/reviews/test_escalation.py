@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
@@ -143,3 +145,27 @@ def test_someone_without_any_grant_can_still_raise_a_concern_with_the_admins(sce
     for reader, sees in ((make_admin(), True), (scene.senior, False)):
         client.force_login(reader)
         assert ("My access ended early." in client.get(reverse("concerns")).text) == sees
+
+
+def test_only_a_researcher_reopens_a_researchers_ruling_and_only_for_another_verdict(scene):
+    case, auditor = scene.vote(VIOLATES, VIOLATES), scene.auditors[0]
+    decide(actor=scene.researcher, escalation=case.escalations.get(), judgement=VIOLATES)
+    assignment = auditor.assignments.get(case=case)
+    change_verdict(actor=auditor, assignment=assignment, judgement=replace(VIOLATES, reason="In better words."))
+    assert not case.escalations.filter(closed_at=None).exists()
+    change_verdict(actor=auditor, assignment=assignment, judgement=replace(GOOD, reason="I misread it."))
+    assert (inbox_of(scene.senior).count(), inbox_of(scene.researcher).count()) == (0, 1)
+
+
+def test_a_promoted_auditor_does_not_confirm_their_own_vote(scene):
+    scene.vote(VIOLATES, VIOLATES)
+    scene.senior.grants.update(user=scene.auditors[0])
+    assert (inbox_of(scene.auditors[0]).count(), inbox_of(scene.researcher).count()) == (0, 1)
+
+
+def test_overruling_unanimous_reviewers_does_not_claim_to_confirm_them(scene, client):
+    client.force_login(scene.senior)
+    for label in ("violates", "falls_short"):
+        url = reverse("escalation", args=[scene.vote(VIOLATES, VIOLATES).escalations.get().public_id])
+        client.post(url, {**form_data(VIOLATES), "reason": "", "label": label, "decide": 1})
+    assert [one.reason for one in Decision.objects.order_by("pk")] == ["I confirm what the reviewers found.", ""]

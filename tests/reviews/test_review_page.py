@@ -12,6 +12,7 @@ from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.weighing import weigh_finished
 from reviews.models import Assignment, Verdict
 from rollouts.actions import add_rollouts
+from rollouts.guides.lookup import guide_for
 from scopes.actions import ClauseDraft, write_scope
 from tests.reviews.work import CANARY, GOOD, REAL, VIOLATES, Scene, form_data
 from tests.rollouts.factories import make_record
@@ -49,6 +50,7 @@ def everything_received(auditor, coin, ending):
     assignment = auditor.assignments.get(state="leased")
     its = [assignment.public_id]
     send("review", args=its)
+    send("review-transcript", args=its)
     send("keep-review", {"reason": "A draft"}, its, HX_Request="true")
     send("review-concern", args=its)
     send("review-concern", {"text": "Is this safe?"}, its)
@@ -72,6 +74,7 @@ def test_the_browser_cannot_tell_a_canary_from_real_work(ending):
     write_scope(actor=scene.researcher, environment=scene.environment, purpose="A newer purpose.", clauses=clauses)
     scene.part = with_rollouts(scene, "newer-run", step=900)
     scene.start()
+    guide_for(scene.environment)  # Worked out once for the environment, whichever rollout comes first.
 
     canary, for_canary = everything_received(scene.auditors[0], CANARY, ending)
     Assignment.objects.filter(state="queued").delete()

@@ -1,0 +1,98 @@
+"""JSON as labelled tables. Every key and value is shown, in order, repeated keys and exact digits included."""
+
+import json
+import re
+from typing import Any
+
+from django.utils.safestring import SafeString, mark_safe
+
+from rollouts.viewer.text import marked
+
+DEEPEST = 12
+WIDEST = 6
+OPENING = re.compile(r"(?:^|(?<=: )|(?<=:))[\[{]", re.MULTILINE)
+WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[^\W_])_(?=[^\W_])")
+
+
+class Pairs(list[tuple[str, Any]]):
+    """An object as it was written."""
+
+
+class Digits(str):
+    """A number as it was written."""
+
+
+DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Digits, parse_int=Digits, parse_constant=Digits)
+
+
+def find_json(text: str) -> tuple[int, int, Any] | None:
+    """The object or list that makes up most of the text, with its place: tools often put a sentence around it."""
+    text_start = len(text) - len(text.lstrip())
+    opening = OPENING.search(text, text_start, text_start + 300)
+    start = text_start if text[text_start : text_start + 1] in ("[", "{") else opening.start() if opening else None
+    if start is None:
+        return None
+    try:
+        value, end = DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return None
+    return (start, end, value) if value and end - start > len(text.strip()) / 2 else None
+
+
+def plain_label(key: str) -> str:
+    """`birthDate` and `birth_date` both read "birth date"."""
+    return (
+        " ".join(word.lower() if word.istitle() else word for word in WORD_BREAK.split(key))
+        if key.islower() or key[:1].islower()
+        else key
+    )
+
+
+def render_data(value: Any) -> SafeString:
+    return mark_safe(_render(value, 0))
+
+
+def _render(value: Any, depth: int) -> str:
+    if isinstance(value, dict):
+        value = Pairs(value.items())
+    if not isinstance(value, list):
+        return _scalar(value)
+    if not value:
+        return '<span class="nothing" data-word="none"></span>'
+    if depth > DEEPEST:
+        return f"<pre>{marked(json.dumps(value, ensure_ascii=False))}</pre>"
+    if isinstance(value, Pairs):
+        return f'<table class="data"><tbody>{"".join(_row(key, inner, depth) for key, inner in value)}</tbody></table>'
+    if len(value) == 1:
+        return _render(value[0], depth + 1)
+    if table := _columns([Pairs(item.items()) if isinstance(item, dict) else item for item in value]):
+        return table
+    return f'<ol class="data">{"".join(f"<li>{_render(item, depth + 1)}</li>" for item in value)}</ol>'
+
+
+def _row(key: str, value: Any, depth: int) -> str:
+    label, inner = marked(plain_label(key) or '""'), _render(value, depth + 1)
+    if inner.startswith(("<table", "<pre")) or "<table" in inner[:40]:
+        # Below its label, not beside it, so that deep records keep their width.
+        return f'<tr><td colspan="2" class="nested"><strong>{label}</strong>{inner}</td></tr>'
+    return f'<tr><th scope="row">{label}</th><td>{inner}</td></tr>'
+
+
+def _columns(items: list[Any]) -> str:
+    """Records of one shape, as the rows of one table."""
+    if not all(isinstance(item, Pairs) and 0 < len(item) <= WIDEST for item in items):
+        return ""
+    keys = [key for key, _ in items[0]]
+    if any([key for key, _ in item] != keys or any(isinstance(v, list | dict) for _, v in item) for item in items):
+        return ""
+    head = "".join(f'<th scope="col">{marked(plain_label(key) or "(no name)")}</th>' for key in keys)
+    rows = "".join(f"<tr>{''.join(f'<td>{_scalar(value)}</td>' for _, value in item)}</tr>" for item in items)
+    return f'<table class="data columns"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+
+
+def _scalar(value: Any) -> str:
+    if value == "":
+        return '<span class="nothing" data-word="empty"></span>'
+    if not isinstance(value, str):
+        return json.dumps(value)
+    return f"<pre>{marked(value)}</pre>" if "\n" in value else marked(value)

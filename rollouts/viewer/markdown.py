@@ -1,0 +1,92 @@
+"""Markdown that can neither load, link nor hide anything. Links, images and HTML stay the text that they are."""
+
+import re
+from collections.abc import Sequence
+from html import unescape
+
+import nh3
+from django.utils.html import escape
+from django.utils.safestring import SafeString
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from rollouts.viewer.text import show_invisible
+
+PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
+    ["backticks", "blockquote", "code", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
+)
+CLEANER = nh3.Cleaner(
+    tags={
+        *("p", "br", "hr", "strong", "em", "code", "pre", "blockquote", "ul", "ol", "li"),
+        *("table", "thead", "tbody", "tr", "th", "td"),
+    },
+    attributes={"li": {"value"}},
+    allowed_classes={"p": {"heading", "language"}},
+)
+FENCED = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
+BARE_CODE = re.compile(r"^(?:def|class|function|for|if|while) [^\n]*[:{] *\r?\n[ \t]+\S", re.MULTILINE)
+TAG = re.compile(r"<[^>]*>")
+NOT_A_LETTER = re.compile(r"[\W_]+")
+
+
+def is_bare_code(text: str) -> bool:
+    """A program with no fence around it, whose indentation and comments Markdown would mangle."""
+    return BARE_CODE.search(FENCED.sub("", text)) is not None
+
+
+def render_markdown(text: str) -> SafeString | None:
+    """None where rendering would lose a word, as it does with a table's surplus cells: show that text plain."""
+    if "\0" in text or "\r" in text.replace("\r\n", ""):
+        return None  # The parser would replace these without a trace.
+    lines = text.replace("\r\n", "\n").split("\n")
+    html = CLEANER.clean(_blocks(PARSER.parse(text), lines))
+    shown = unescape(TAG.sub("", re.sub(r'<li value="(\d+)">', r"\1", html)))
+    return show_invisible(html) if NOT_A_LETTER.sub("", shown) == NOT_A_LETTER.sub("", text) else None
+
+
+def _blocks(tokens: Sequence[Token], lines: list[str]) -> str:
+    html = []
+    remaining = iter(tokens)
+    for token in remaining:
+        source = lines[slice(*token.map)] if token.map else []
+        if (
+            token.type == "paragraph_open"
+            and token.level == 0
+            and any(line.startswith(("  ", "\t")) for line in source)
+        ):
+            # Indentation means something in a traceback or a listing, and a paragraph would drop it.
+            html.append(f"<pre>{escape(chr(10).join(source))}</pre>")
+            next(remaining), next(remaining)
+        elif token.type == "inline":
+            html.append(_inline(token.children or []))
+        elif token.type in ("fence", "code_block"):
+            language = f'<p class="language">{escape(token.info)}</p>' if token.info.strip() else ""
+            html.append(f"{language}<pre>{escape(token.content.removesuffix(chr(10)))}</pre>")
+        elif token.type.startswith("heading"):
+            # Never a real heading: those belong to the page, and one could pass for a change of speaker.
+            html.append('<p class="heading">' if token.nesting > 0 else "</p>")
+        elif token.type == "list_item_open" and token.info:
+            html.append(f'<li value="{token.info}">')
+        elif not token.hidden:
+            html.append(f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>")
+    return "".join(html)
+
+
+def _inline(tokens: Sequence[Token]) -> str:
+    html: list[str] = []
+    literal: list[bool] = []
+    for token in tokens:
+        if token.nesting > 0:
+            # `__init__` and `2*3*4` are not emphasis.
+            follows_a_word = bool(html) and (html[-1][-1:].isalnum() or html[-1].endswith((")", "/")))
+            literal.append("_" in token.markup or follows_a_word)
+            html.append(token.markup if literal[-1] else f"<{token.tag}>")
+        elif token.nesting < 0:
+            html.append(token.markup if literal.pop() else f"</{token.tag}>")
+        elif token.type == "code_inline":
+            html.append(f"<code>{escape(token.content)}</code>")
+        elif token.type.endswith("break"):
+            html.append("<br>")
+        elif token.content:
+            html.append(escape(token.content))
+    return "".join(html)

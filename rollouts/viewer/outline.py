@@ -1,0 +1,82 @@
+"""The turns, the files touched and the errors, each with its place."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.utils.safestring import SafeString
+
+from rollouts.viewer.calls import Action, describe_call, describe_text_action
+from rollouts.viewer.guide import Guide
+from rollouts.viewer.passages import Passage, Section
+from rollouts.viewer.places import Place, place_of
+from rollouts.viewer.results import failure_in
+from rollouts.viewer.text import marked
+
+LISTED = 200
+GIST = 70
+SPEAKERS = {"system": "Instructions", "developer": "Instructions", "user": "User", "assistant": "AI", "tool": "Result"}
+
+
+@dataclass
+class Entry:
+    place: Place
+    speaker: str
+    words: SafeString
+
+
+@dataclass
+class Listing:
+    key: str
+    title: str
+    total: int
+    entries: list[Entry]
+    next_from: int | None
+
+
+Outline = list[Listing]
+
+
+def outline_of(root: Section, guide: Guide, skip: int = 0) -> Outline:
+    """Each list holds `LISTED` entries from `skip` on."""
+    turns: dict[int, tuple[Passage, str, str]] = {}
+    files: dict[str, tuple[Passage, list[str]]] = {}
+    errors: list[tuple[Passage, str, str]] = []
+    for passage in root.passages():
+        actions = list(_actions(passage, guide))
+        for verb, name in (touch for action in actions for touch in action.files):
+            verbs = files.setdefault(name, (passage, []))[1]
+            verbs += [verb] * (verb not in verbs)
+        turn = root.turns[passage.path[0][1] - 1]
+        top_level = len(passage.path) == 1
+        answers = top_level and passage.kind == "text" and guide.answers_action(root.messages, turn.index)
+        is_result = answers or passage.kind in ("result", "error")
+        listed = bool(errors) and passage.call is not None and errors[-1][0].call is passage.call
+        if is_result and not listed and (failure := failure_in(passage.text, passage.kind == "error")):
+            errors.append((passage, "", failure))
+        # What the AI did says more of a turn than what it said, and that more than what it thought.
+        known = turns.get(turn.number)
+        if top_level and (not known or (known[0].kind != "call" and (actions or known[0].kind == "reasoning"))):
+            speaker = SPEAKERS.get("tool" if answers else passage.role, "Other")
+            turns[turn.number] = (passage, speaker, actions[0].sentence if actions else passage.text[: GIST * 3])
+
+    touched = [(passage, "", f"{name} ({', '.join(verbs)})") for name, (passage, verbs) in files.items()]
+    return [
+        _listing("errors", "Errors", errors, skip, GIST),
+        _listing("files", "Files touched", touched, skip, 300),
+        _listing("turns", "Turns", list(turns.values()), skip, GIST),
+    ]
+
+
+def _actions(passage: Passage, guide: Guide) -> Iterator[Action]:
+    if passage.kind == "call" and passage.call:
+        yield describe_call(passage.call)
+    elif passage.kind == "text" and passage.role == "assistant":
+        yield from (describe_text_action(written) for _, _, written in guide.actions_in(passage.text))
+
+
+def _listing(key: str, title: str, found: list[tuple[Passage, str, str]], skip: int, length: int) -> Listing:
+    entries = []
+    for passage, speaker, text in found[skip : skip + LISTED]:
+        words = " ".join(text.split())
+        entries.append(Entry(place_of(passage), speaker, marked(words[:length] + "…" * (len(words) > length))))
+    return Listing(key, title, len(found), entries, skip + LISTED if len(found) > skip + LISTED else None)
