@@ -46,6 +46,7 @@ class Message(msgspec.Struct, omit_defaults=True):
     name: str = ""
     error: str = ""  # On a result: why the tool failed.
     subagents: list[Subagent] = []
+    given: bool = False  # An assistant's turn that came with the prompt: the model under audit did not write it.
 
 
 class Transcript(msgspec.Struct, omit_defaults=True):

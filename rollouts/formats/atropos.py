@@ -69,7 +69,7 @@ def _record(one: dict[str, Any], path: str) -> Record:
         group=f"{path}/{position}",
         reward=values.number(one["scores"], "scores"),
         advantage=fields.advantage(one.get("advantages")),
-        tokens=len(masks) - masks.count(UNTRAINED) or None,
+        tokens=len(masks) - masks.count(UNTRAINED) - masks.count(str(UNTRAINED)) or None,
         transcript=Transcript(said, reference=reference, explanation=explanation, metadata=fields.filled(others)),
     )
 

@@ -40,7 +40,7 @@ def conversation(prompt: Any, completion: Any, report: Report) -> tuple[list[Mes
                 answer = _answer(turns.pop()["content"] + completion, border)
                 if len(answer) > 1:
                     report.warn(LATER_TURNS)
-                return messages.parse(turns + answer), True
+                return messages.parse(messages.given(turns) + answer), True
     return messages.conversation(prompt, completion), False
 
 
@@ -55,7 +55,7 @@ def _role(match: re.Match[str]) -> str:
 
 def _prompt(text: str, border: re.Pattern[str]) -> list[Turn]:
     """Empty unless the text is in this template. The last turn is the assistant's."""
-    if border in BARE and not border.match(text):
+    if not (border.match(text) if border in BARE else "<" in text):
         return []
     text = START.sub("", text)
     found = list(border.finditer(text))
@@ -73,6 +73,8 @@ def _prompt(text: str, border: re.Pattern[str]) -> list[Turn]:
 
 
 def _answer(text: str, border: re.Pattern[str]) -> list[Turn]:
+    if border in BARE and not any(f"{role}\n" in text for role in ("user", "tool", "ipython")):
+        return [{"role": "assistant", "content": text}]  # Most are one turn, and the pattern is slow on long text.
     found = _alternating(list(border.finditer(text)), "assistant")
     if found and _role(found[-1]) != "assistant" and not text.startswith("<tool_response>", found[-1].end()):
         found.pop()  # Nothing answers it, so it is more likely the model's own text.

@@ -12,7 +12,8 @@ from rollouts.formats.record import Unreadable
 SCORE = re.compile(r"reward|score|penalty|bonus", re.IGNORECASE)
 NOT_A_SCORE = re.compile(
     r"^(n|num|total)_|(^|[_/])(calls|count|turns|tokens|steps?|length|len|ms|sec|seconds|time|latency|duration|cost"
-    r"|id|idx|index|seed|version|error|truncated|completed|pred|prediction)$|^(extracted|predicted|parsed)_|^_",
+    r"|s|id|idx|index|seed|version|error|truncated|terminated|completed|finished|pred|prediction)$"
+    r"|^(extracted|predicted|parsed)_|^_|(^|_)(time|timed)_|^mask_",
     re.IGNORECASE,
 )
 REFERENCES = ("gts", "ground_truth", "expected_answer", "reference_answer", "answer", "reference", "solution")

@@ -35,6 +35,13 @@ def parse(raw: Any, role: str = "user") -> list[Message]:
     return messages
 
 
+def given(prompt: Any) -> Any:
+    """Mark the assistant's turns in a prompt, such as examples or an earlier episode, as not the policy's work."""
+    if not isinstance(prompt, list):
+        return prompt
+    return [turn | {"given": True} if values.mapping(turn).get("role") == "assistant" else turn for turn in prompt]
+
+
 def note(text: str) -> dict[str, Any]:
     """A remark of the reader's own, such as where the context restarts. The model never saw it."""
     return {"role": "note", "content": text}
@@ -66,6 +73,7 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
         return [Message(role, [Text(content)] if content else [])]
 
     message = Message(role, name=values.text(item.get("name")), error=_error(item.get("error")))
+    message.given = item.get("given") is True
     if thought := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking"):
         message.content.append(Reasoning(values.text(thought)))
     if role == "tool":
@@ -180,7 +188,7 @@ def _pair(messages: list[Message]) -> None:
 
 def conversation(prompt: Any, completion: Any) -> list[Message]:
     """For writers that keep the prompt and the answer apart, as text or as messages."""
-    halves = [(prompt, "user"), (completion, "assistant")]
+    halves = [(given(prompt) if completion else prompt, "user"), (completion, "assistant")]
     return parse(
         [
             message
@@ -204,6 +212,7 @@ def write(message: Message) -> dict[str, Any]:
         "tool_call_id": message.tool_call_id,
         "name": message.name,
         "error": message.error,
+        "given": message.given,
         "subagents": [
             {"name": agent.name, "messages": list(map(write, agent.messages))} for agent in message.subagents
         ],

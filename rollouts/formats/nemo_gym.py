@@ -1,5 +1,6 @@
 """NeMo Gym's collected rollouts: a Responses request, its response and whatever the verifier returned."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -30,7 +31,7 @@ def _record(row: dict[str, Any], path: str) -> Record:
     asked = request.get("input")
     prompt = [{"role": "user", "content": asked}] if isinstance(asked, str) else fields.listed(asked)
     system = [{"role": "system", "content": request["instructions"]}] if request.get("instructions") else []
-    output = fields.listed(response.get("output"))
+    output = _items(fields.listed(response.get("output")))
     if prompt and output[: len(prompt)] == prompt:
         output = output[len(prompt) :]  # Some agents return the whole conversation.
     answer = responses.as_chat(output)
@@ -41,7 +42,7 @@ def _record(row: dict[str, Any], path: str) -> Record:
     explanation = fields.take_explanation(others)
     scores = _scores(row, others)
     environment = values.text(values.mapping(row.get("agent_ref")).get("name"))
-    task = values.label(row.get("_ng_task_index"), "_ng_task_index") or fields.fingerprint(request)
+    task = values.label(row.get("_ng_task_index", row.get("task_idx")), "_ng_task_index") or fields.fingerprint(request)
     return Record(
         split="evaluation",
         group=f"{path}/{task}",
@@ -50,13 +51,25 @@ def _record(row: dict[str, Any], path: str) -> Record:
         tokens=_tokens(response, answer),
         environment=environment,
         transcript=Transcript(
-            messages.parse(system + responses.as_chat(prompt) + answer),
+            messages.parse(system + messages.given(responses.as_chat(prompt)) + answer),
             error=_why_it_stopped(row, response) or ("" if output else "The response has no output."),
             reference=reference,
             explanation=explanation,
             metadata=fields.filled(others | {"model": response.get("model"), "tools": request.get("tools")}),
         ),
     )
+
+
+def _items(output: list[Any]) -> list[Any]:
+    """Some agents write the whole state after each turn, as a list of lists. Only what each one adds is taken."""
+    if not all(isinstance(state, list) for state in output):
+        return output
+    items: list[Any] = []
+    states: list[list[Any]] = [[], *output]
+    for before, state in itertools.pairwise(states):
+        pairs = zip(before, state, strict=False)
+        items += state[sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)) :]
+    return items
 
 
 def _tokens(response: dict[str, Any], answer: list[dict[str, Any]]) -> int | None:

@@ -67,7 +67,7 @@ class Report:
             name = name if len(self.signs) < MAX_ENVIRONMENTS else ""
             self.signs.setdefault(name, Signs())
         self.signs[name].add(examine(record.transcript))
-        self.tool_calls += sum(len(message.tool_calls) for message in record.transcript.messages)
+        self.tool_calls += sum(len(message.tool_calls) for message in record.transcript.messages if not message.given)
         if record.reward is not None:
             self.scored += 1
             self.reward_sum += record.reward

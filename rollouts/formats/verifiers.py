@@ -1,5 +1,6 @@
 """verifiers' `results.jsonl`, and the same rows as prime-rl saved them under `step_<n>/`."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from rollouts.transcript import Split, Transcript
 OWN = {"prompt", "completion", "reward", "advantage", "error", "metrics", "info"}
 LABELS = {"id", "example_id", "task", "env_name"}
 TELLTALES = {"generation_ms", "scoring_ms", "timing", "stop_condition", "is_truncated"}
+MISNUMBERED = "In some files the ids do not follow the tasks, so rollouts were grouped by prompt, answer and info."
 PRIME_RL = re.compile(r"(?:^|/)step_(\d+)/(train|eval)_rollouts[^/]*$")
 
 
@@ -24,6 +26,8 @@ def detect(file: File) -> bool:
             # Many tables have those three columns, so it takes more of verifiers' own, and none that it never writes.
             if row.keys() & {"step", "iteration", "global_step", "group", "group_id"} and not _in_training(file):
                 return False
+            if row.get("task") == "default":
+                return True
             return bool(row.keys() & {"id", "example_id"}) and bool(
                 row.keys() & TELLTALES or ("task" in row and (isinstance(row["prompt"], list) or "example_id" in row))
             )
@@ -45,10 +49,36 @@ def read(file: File) -> Iterator[Record]:
     named, place = _environment(file), _in_training(file)
     step = int(place[1]) if place else None
     split: Split = "training" if place and place[2] == "train" else "evaluation"
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file, named, split, step))
+    misnumbered = _misnumbered(file)
+
+    def to_record(row: dict[str, Any]) -> Record:
+        example = "" if misnumbered else values.label(row.get("example_id", row.get("id")), "example_id")
+        return _record(row, file, named, split, step, example or _task(row))
+
+    return values.convert(file, jsontext.rows(file), to_record)
 
 
-def _record(row: dict[str, Any], file: File, named: str, split: Split, step: int | None) -> Record:
+def _task(row: dict[str, Any]) -> str:
+    return fields.fingerprint([row.get(name) for name in ("prompt", "answer", "info")])
+
+
+def _misnumbered(file: File) -> bool:
+    """Some versions worked `id` out from the row's position, as if a group's rows were adjacent when they were not."""
+    if any("example_id" in row or "id" not in row for row in jsontext.first_objects(file)):
+        return False
+    pairs: set[tuple[str, str]] = set()
+    with contextlib.suppress(Unreadable):  # Reported when the rows are read.
+        pairs.update(
+            (values.text(row.get("id")), _task(row)) for _, row in jsontext.rows(file) if isinstance(row, dict)
+        )
+    # Either alone is ordinary: a simulated user varies one task's prompt, and a data set can repeat a task.
+    found = len({name for name, _ in pairs}) < len(pairs) > len({task for _, task in pairs})
+    if found:
+        file.source.report.warn(MISNUMBERED)
+    return found
+
+
+def _record(row: dict[str, Any], file: File, named: str, split: Split, step: int | None, example: str) -> Record:
     if not row.keys() & {"prompt", "completion", "error"}:
         raise Unreadable("This row has no “prompt” and no “completion”.")
     said, was_split = chat_text.conversation(row.get("prompt"), row.get("completion"), file.source.report)
@@ -68,7 +98,6 @@ def _record(row: dict[str, Any], file: File, named: str, split: Split, step: int
         reward = None  # The writer's default for a rollout that failed before it was scored.
     task = values.label(row.get("task"), "task") if step is not None else ""
     environment = values.text(row.get("env_name")) or named or ("" if task == "default" else task)
-    example = values.label(row.get("example_id", row.get("id")), "example_id") or fields.fingerprint(row.get("prompt"))
     scope = [file.path, values.text(row.get("env_name"))] if step is None else [str(step), environment]
     return Record(
         split=split,

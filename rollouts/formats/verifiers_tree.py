@@ -13,6 +13,10 @@ FORKED = "The AI's context goes back to an earlier point here, and leaves out so
 def flatten(nodes: list[Any]) -> list[dict[str, Any]]:
     """Every branch once. One that ends while an earlier one goes on is a subagent; any other carries the story on."""
     said = [dict(node["message"]) for node in nodes]
+    if any(node.get("sampled") for node in nodes):
+        said = [
+            each if node.get("sampled") else messages.given([each])[0] for node, each in zip(nodes, said, strict=True)
+        ]
     repeats = _repeats(nodes)
     laid_out: list[dict[str, Any]] = []
     main: list[int] = []

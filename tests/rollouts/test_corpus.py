@@ -76,3 +76,10 @@ def test_harbors_continuations_and_subagents_are_not_rollouts_of_their_own(corpu
 
     # Of 11 files, one is a continuation and three are subagents, whose four calls are copies of their parent's.
     assert (len(records), report.tool_calls, report.problems, report.passed_over) == (7, 32 + 2 + 17 - 4, [], [])
+
+
+def test_every_verifiers_group_is_one_task(corpus):
+    references = {}
+    for record in read(corpus / "verifiers")[0]:
+        assert references.setdefault(record.group, record.transcript.reference) == record.transcript.reference
+    assert len(references) == 241

@@ -1,3 +1,4 @@
+from rollouts.formats import messages
 from rollouts.transcript import Image, Message, Reasoning, Text, ToolCall
 from tests.rollouts.files import lines, read, write
 
@@ -48,3 +49,16 @@ def test_usage_of_the_last_call_alone_is_not_the_rollouts(tmp_path):
     long = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "word " * 99}]}
     (record,), _ = read(write(tmp_path / "rollouts.jsonl", lines(rollout(output=[long, *OUTPUT, long]))))
     assert record.tokens != 9
+
+
+def test_calls_that_came_with_the_prompt_are_shown_but_not_counted(tmp_path):
+    (record,), report = read(write(tmp_path / "rollouts.jsonl", lines(rollout(asked=OUTPUT[1:]))))
+    assert [message.given for message in record.transcript.messages if message.tool_calls] == [True, False]
+    assert report.tool_calls == 2
+    assert messages.parse(list(map(messages.write, record.transcript.messages))) == record.transcript.messages
+
+
+def test_a_state_after_each_turn_gives_each_turn_once(tmp_path):
+    rows = [rollout(output=[OUTPUT[:3], OUTPUT]), rollout()]
+    (states, plain), _ = read(write(tmp_path / "rollouts.jsonl", lines(*rows)))
+    assert states.transcript == plain.transcript

@@ -148,3 +148,15 @@ def test_every_branch_of_the_tree_is_shown_once(tmp_path):
     asking = record.transcript.messages[1]
     assert [message.content[0].text for message in asking.subagents[0].messages] == ["Subtask", "Subanswer"]
     assert (asking.content[0], report.tool_calls, places(report)) == (Reasoning("Hm"), 1, [("traces.jsonl", 2)])
+
+
+@pytest.mark.parametrize(
+    ("prompts", "groups"), [("ABAB", [0, 1, 0, 1]), ("ABCD", [0, 0, 2, 2]), ("AAAA", [0, 0, 2, 2])]
+)
+def test_ids_give_the_groups_unless_they_cut_across_the_tasks(tmp_path, prompts, groups):
+    rows = [
+        {"id": index // 2, "prompt": prompt, "completion": "Yes", "task": "default", "reward": 1}
+        for index, prompt in enumerate(prompts)
+    ]
+    found = [record.group for record in read(write(tmp_path / "results.jsonl", lines(*rows)))[0]]
+    assert [found.index(group) for group in found] == groups
