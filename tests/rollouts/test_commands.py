@@ -102,7 +102,7 @@ def test_a_saved_mapping_is_used_by_name_and_options_overrule_it(db, tmp_path):
 
     assert json.loads(run(*arguments, "ours")[1])["scored"] == 2
     assert json.loads(run(*arguments, "ours", "--reward-field", "")[1])["scored"] == 0
-    with pytest.raises(CommandError, match="No mapping is saved as “theirs”. Saved: ours"):
+    with pytest.raises(CommandError, match=r"No mapping is saved as “theirs”\. Saved: ours"):
         run(*arguments, "theirs")
 
 

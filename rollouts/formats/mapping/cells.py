@@ -20,6 +20,8 @@ WORDS = {
     **dict.fromkeys([*values.MISSING, "#n/a", "<na>", "-", "–", "—"]),
 }
 SPACED = re.compile(r"(?<=\d)[ '’\xa0\u202f\u2009](?=\d{3}(?!\d))")
+NEGATIVE = re.compile(r"\A(?:\(([\d.,]+)\)|([\d.,]+)-)\Z")  # As accountants write it.
+WIDE = str.maketrans("０１２３４５６７８９．，－−", "0123456789.,--")
 EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}", re.ASCII)  # A fraction, or over a thousand.
 WITH_POINT = re.compile(r"[+-]?([1-9]\d{0,2}(,\d{3})+|\d*)(\.\d*)?(e[+-]?\d+)?", re.ASCII)
 WITH_COMMA = re.compile(r"[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?(e[+-]?\d+)?", re.ASCII)
@@ -86,7 +88,8 @@ class Numbers:
 
 
 def _tidy(text: str) -> str:
-    return SPACED.sub("", text.strip().lower().replace("−", "-").removesuffix("%").removeprefix("'")).strip()
+    text = text.translate(WIDE).strip().lower().removesuffix("%").removeprefix("'").strip()
+    return NEGATIVE.sub(r"-\1\2", SPACED.sub("", text))
 
 
 def _mark(text: str) -> Decimal:

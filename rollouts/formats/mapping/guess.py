@@ -87,9 +87,10 @@ class _Guess:
         self._guess("response")
         if "messages" not in fields:
             self._guess("prompt")
-        if "response" in self.layout.guessed and not {"prompt", "messages"} & fields.keys():
+        if "response" in fields and not {"prompt", "messages"} & fields.keys():
             self._guess("messages")
-            if plain(fields["response"][-1]) == "text" and "messages" not in self.mapping.fields:
+            is_all_there_is = "response" in self.layout.guessed and "messages" not in fields | self.mapping.fields
+            if is_all_there_is and plain(fields["response"][-1]) == "text":
                 fields["messages"] = fields.pop("response")
                 self.layout.guessed.add("messages")
         if "messages" in fields and "response" not in fields:
@@ -99,7 +100,7 @@ class _Guess:
     def _is_whole(self, keys: Keys) -> bool:
         """Not only the prompt, nor only what came after it."""
         conversations = self._roles(keys)
-        answered = any(roles[-1] != "user" or "assistant" in roles for roles in conversations)
+        answered = any(roles[-1] not in ("user", "system") for roles in conversations)
         return answered and any(roles[0] != "assistant" for roles in conversations)
 
     def _roles(self, keys: Keys) -> list[list[str]]:
@@ -138,6 +139,8 @@ class _Guess:
         if not self._is_free(keys, target) or (len(keys) > 1 and name in ONLY_OUTERMOST):
             return None
         held = self.found[keys]
+        if (target, name) == ("response", "answer") and "messages" in self.layout.fields:
+            return None  # Beside a conversation, it is the reference.
         if target == "messages":
             halves = name in TARGETS["prompt"].names or (name in TARGETS["response"].names and name != "text")
             if halves or not self._roles(keys):

@@ -22,6 +22,8 @@ from rollouts.transcript import Message, Reasoning, Transcript
 STEP_IN_PATH = re.compile(r"(?:step|iter|iteration)[_=-]?(\d{1,15})(?!\d)", re.IGNORECASE)
 STEP_AS_NAME = re.compile(r"(?:^|/)(\d{1,7})\.(?:jsonl|parquet|csv)\b")
 IDS_WATCHED = 100_000
+TOTAL = re.compile(r"\s*((grand |sub)?totals?|sum|average|mean|avg)\W*", re.IGNORECASE)
+NOT_DATA = " If it is a total, a note or a row of units, delete it."
 
 
 class Sample(msgspec.Struct):
@@ -42,6 +44,7 @@ class Converter:
         self.known = {key for row in sample.rows for key in row}
         self.ids: set[tuple[str, str, str]] = set()
         self.scored = False
+        self._is_sheet = sample.kind in ("csv", "tsv", "xlsx")
         self.absent = layout.absent
         self._use(layout)
         numeric = [*layout.scores, *(layout.fields[target] for target in NUMBERS if target in layout.fields)]
@@ -76,6 +79,8 @@ class Converter:
         def read(target: str, how: Callable[[Any, str], Any]) -> Any:
             return how(cell.get(target), self.names.get(target, target))
 
+        if self._is_sheet and _is_remark(row, cell):
+            raise Unreadable(f"This row has no response.{NOT_DATA}")
         said, templated = self._messages(cell)
         split = SPLITS.get(read("split", values.label).lower())
         if split is None:
@@ -137,11 +142,12 @@ class Converter:
             pair, was_split = chat_text.conversation(cell.get("prompt"), cell.get("response"), self.report)
             if was_split:
                 before, after, templated = [], list(map(messages.write, pair)), ["prompt", "response"]
-        if after[: len(before)] == before and len(after) > len(before):
-            before = []  # The response repeats the conversation from its start.
+        if after[: len(before)] == before:
+            after = after[len(before) :] or after  # The response repeats the conversation from its start.
+        before = messages.given(before) if after else before
         if not before and not after and not cell.get("error"):
             names = (f"“{self.names[target]}”" for target in ("messages", "prompt", "response") if target in cell)
-            raise Unreadable(f"This row has nothing in {' or '.join(names)}.")
+            raise Unreadable(f"This row has nothing in {' or '.join(names)}.{NOT_DATA * self._is_sheet}")
         if is_split and not after and not cell.get("error"):
             after = [{"role": "assistant", "content": ""}]
         system = turns_of("system", "system")
@@ -188,6 +194,14 @@ class Converter:
             )
         elif len(self.ids) < IDS_WATCHED:
             self.ids.add(key)
+
+
+def _is_remark(row: dict[str, Any], cell: dict[str, Any]) -> bool:
+    """A total or a footnote whose words fell in the prompt's column. An empty response alone is a rollout."""
+    if "response" not in cell or not cells.is_empty(cell["response"]) or cells.is_empty(cell.get("prompt")):
+        return False
+    is_all_there_is = sum(not cells.is_empty(value) for value in row.values()) == 1 and len(cell) > 2
+    return is_all_there_is or bool(TOTAL.fullmatch(values.text(cell["prompt"])))
 
 
 def _members(text: str, field: str) -> Any:

@@ -1,7 +1,7 @@
 """Rows in JSON: lines, an array, a list inside an object, a W&B table, or the columns that pandas writes."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import IO, Any
 
 from rollouts.formats import jsontext, limits, spelling
 from rollouts.formats.record import Unreadable
@@ -25,8 +25,7 @@ def is_conversation(value: Any) -> bool:
 
 def open_table(file: File, expected: Collection[str], part: str) -> Table | None:
     with file.text() as stream:
-        head = stream.read(4096)
-    opening = head[jsontext.REMARKS.match(head).end() :].lstrip()[:1]  # type: ignore[union-attr]
+        opening = _cursor(stream).peek()
     if opening not in ("{", "["):
         return None
     first, is_alone = _glance(file) if opening == "{" else (None, False)
@@ -36,9 +35,12 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
     is_large = is_alone and file.size > HELD_WHOLE
 
     def rows_under(key: str) -> Iterator[tuple[int, Any, dict[str, Any]]]:
-        """Each item, with its line and the object that it is in."""
+        """Each item, with its line or, in a lone object, its number, and the object that it is in."""
+        if is_alone and not is_large:
+            yield from ((number, item, first) for number, item in enumerate(first[key], 1))
+            return
         if is_large:
-            yield from ((line, item, first) for line, item in _streamed(file, key))
+            yield from ((line, item, first) for line, (_, item) in enumerate(_streamed(file, key), 1))
             return
         for line, outer in jsontext.rows(file):
             if isinstance(outer, dict) and isinstance(outer.get(key), list):
@@ -66,30 +68,38 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
     return Table(kind, lambda: ((line, _row(row)) for line, row in jsontext.rows(file)))
 
 
+def _cursor(stream: IO[str], file: File | None = None) -> jsontext.Cursor:
+    """Below any comments or code fence."""
+    remarks = jsontext.REMARKS.match(stream.read(4096))[0]  # type: ignore[index]
+    stream.seek(0)
+    stream.read(len(remarks))
+    cursor = jsontext.Cursor(stream, file)
+    cursor.line += remarks.count("\n")
+    return cursor
+
+
 def _glance(file: File) -> tuple[dict[str, Any] | None, bool]:
     """The first object, and whether nothing follows it. In a large file its lists are cut to their first items."""
     with file.text() as stream:
-        cursor = jsontext.Cursor(stream)
+        cursor = _cursor(stream)
         first: dict[str, Any] = {}
         try:
-            if cursor.peek() != "{":
-                return None, False
             if file.size <= HELD_WHOLE:
-                return spelling.row(cursor.value()), not cursor.peek()
+                return spelling.row(cursor.value()), cursor.peek() in ("", "`")
             for key in cursor.keys():  # noqa: SIM118
                 if cursor.peek() == "[" and key != "columns":
                     first[key] = []
                     first[key].extend(item for index, (_, item) in enumerate(cursor.items()) if index < GLANCE)
                 else:
                     first[key] = cursor.value()
-            return spelling.row(first), not cursor.peek()
+            return spelling.row(first), cursor.peek() in ("", "`")
         except Unreadable:
             return None, False  # Reading the rows says what is wrong, and where.
 
 
 def _streamed(file: File, wanted: str) -> Rows:
     with file.text() as stream:
-        cursor = jsontext.Cursor(stream, file)
+        cursor = _cursor(stream, file)
         for key in cursor.keys():  # noqa: SIM118
             if cursor.peek() == "[":
                 yield from ((line, spelling.row(item)) for line, item in cursor.items() if plain(key) == plain(wanted))

@@ -62,8 +62,8 @@ def named_rows(table: Table, header: Cells, lines: Iterable[tuple[int, Cells | U
     for line, cells in lines:
         if isinstance(cells, Unreadable):
             yield line, cells
-        elif all(map(is_blank, cells)) or cells == header:  # Files that were joined repeat their header.
-            continue
+        elif all(map(is_blank, cells)) or cells == header or cells == ["```"]:
+            continue  # Files that were joined repeat their header, and text from a chat ends in a code fence.
         elif len(cells) > width and filled(cells[width:]):
             cause = "Put quotes around any text or number that holds the separator."
             yield line, Unreadable(f"This row has {len(cells)} cells, but the header has {width}. {cause}")
