@@ -241,9 +241,9 @@ def _lines(file: File) -> Iterator[tuple[int, Any]]:
         as_text = charsets.wide(file.magic) or re.search(rb"\r[^\r\n]", raw.read(HEAD))
     stream: IO[Any]
     with file.text() if as_text else file.location.open("rb", buffering=limits.MB) as stream:
-        ending = "\n" if as_text else b"\n"
+        ending: Any = "\n" if as_text else b"\n"
         for number in itertools.count(1):
-            line = stream.readline(limits.ROLLOUT_BYTES)
+            line: Any = stream.readline(limits.ROLLOUT_BYTES)
             if not line:
                 return
             if number % 100 == 0:

@@ -15,6 +15,10 @@ KNOWN = """
     events event attachments model_usage output_tokens usage choices message limit response responses_create_params
     call_id reward_components schema_version session_id agent steps observation results source_call_id function_name
     final_metrics trajectory trajectory_format history instance_id exit_status submission traces nodes rewards masks
+    task_name trial_name agent_info agent_result verifier_result exception_info step_results continued_trajectory_ref
+    subagent_trajectories subagent_trajectory_ref is_copied_context completion_tokens total_completion_tokens
+    resolved resolved_ids model_stats is_demo action thought _ng_task_index agent_ref env run work parent sampled
+    weight errors calls group_id token_usage stop_condition is_truncated advantages
 """
 # What a model or a user put here is evidence, and is not touched.
 OPAQUE = {"arguments", "args", "kwargs", "metadata", "attachments"}
@@ -26,9 +30,8 @@ _USUAL = {name.translate(_SEPARATORS): name for name in KNOWN.split()}
 
 @lru_cache(maxsize=4096)
 def key(written: str) -> str:
-    if written.startswith("_") or len(written) > 40:
-        return written
-    return _USUAL.get(written.strip().lower().translate(_SEPARATORS), written)
+    usual = _USUAL.get(written.strip().lower().translate(_SEPARATORS), written)
+    return usual if usual.startswith("_") == written.startswith("_") else written  # A database's `_id` is not `id`.
 
 
 def row(value: Any) -> Any:

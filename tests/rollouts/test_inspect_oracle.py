@@ -98,7 +98,9 @@ def test_the_grader_is_in_neither_the_messages_nor_the_token_count(logs):
     records = first_epoch(logs)
     assert {name: record.tokens for name, record in records.items()} == {
         **dict.fromkeys([7, "picture", "fail", "midway", "react"], 14),
-        **{"as_tool": 28, "handoff": 28, "crash": None},
+        "as_tool": 28,
+        "handoff": 28,
+        "crash": None,
     }
     assert "SECRET" in records["midway"].transcript.explanation
     assert not any("SECRET" in repr(record.transcript.messages) for record in records.values())

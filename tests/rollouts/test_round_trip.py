@@ -30,6 +30,7 @@ def conversations(depth):
     shared = {"content": contents, "name": words, "error": words, "subagents": agents}
     roles = st.sampled_from(["system", "user", "assistant", "exit"])
     said = st.builds(Message, roles, tool_calls=st.lists(calls, max_size=2), **shared)
+    said |= st.builds(Message, st.just("assistant"), given=st.just(True), **shared)
     results = st.builds(Message, st.just("tool"), tool_call_id=words.filter(bool), **shared)
     return st.lists(said | results, min_size=1, max_size=2 + depth)
 
