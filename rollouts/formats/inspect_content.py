@@ -32,7 +32,6 @@ class Content:
                 continue
             message = self._resolved({key: value for key, value in raw.items() if key != "subagents"})
             message["error"] = message.get("error") or message.get("tool_error")
-            message["given"] = message.get("role") == "assistant" and message.get("source") == "input"
             result += _split(message)
             if agents := raw.get("subagents"):
                 result[-1]["subagents"] = [agent | {"messages": self.messages(agent["messages"])} for agent in agents]

@@ -134,9 +134,3 @@ def test_an_attachment_used_many_times_counts_towards_the_limit(tmp_path, monkey
     said = [{"role": "user", "content": "attachment://k"}] * 100
     records, report = read_log(tmp_path, inspect_sample(messages=said, attachments={"k": "x" * 1000}))
     assert (records, [problem.message for problem in report.problems]) == ([], [limits.TOO_LARGE])
-
-
-def test_a_worked_example_in_the_input_is_not_the_model_s_own(tmp_path):
-    said = [message | {"source": "input"} for message in row()["messages"]] + row()["messages"]
-    (record,), _ = read_log(tmp_path, inspect_sample(messages=said))
-    assert [message.given for message in record.transcript.messages] == [False, True, False, False]
