@@ -28,7 +28,7 @@ def read_violations(path: Path) -> dict[str, bool]:
             if report.problems:
                 raise Unreadable(report.problems[0].message)
             file = next(iter(source.files.values()), None)
-            if (table := file and open_table(file, COLUMNS)) is None:
+            if file is None or (table := open_table(file, COLUMNS)) is None:
                 raise Unreadable(NO_HEADER)
             for line, row in table.rows():  # noqa: B007 (the error below names the line)
                 id, violates = _answer(row)

@@ -105,7 +105,7 @@ def account_for_others(source: Source, choice: Choice, name: str) -> None:
     for file in others:
         fault = choice.faults.get(file)
         if len(source.files) == 1:
-            report.problem(file.path, fault and fault.line, _why_unread(file, fault))
+            report.problem(file.path, fault.line if fault else None, _why_unread(file, fault))
         elif fault and mapped.series(file) in series:
             report.problem(file.path, fault.line, str(fault))
         else:

@@ -34,12 +34,12 @@ class MappingForm(forms.Form):
         help_text="Optional. It is offered for later uploads with these fields. A name in use is replaced.",
     )
 
-    def __init__(self, *args: Any, sample: Sample, start: Preview, decimal: str, **kwargs: Any) -> None:
+    def __init__(self, data: Any, *, sample: Sample, start: Preview, decimal: str) -> None:
         """`start` is the mapping that the form opens with, tried on the sample."""
         layout = start.layout
         initial: dict[str, Any] = {target: paths.dotted(keys) for target, keys in layout.fields.items()}
         initial |= {"scores": list(map(paths.dotted, layout.scores)), "decimal": decimal}
-        super().__init__(*args, initial=initial, **kwargs)
+        super().__init__(data, initial=initial)
         self.sample = sample
         # A saved mapping can name a field that these rows lack, or one inside a list.
         examples = start.examples | {

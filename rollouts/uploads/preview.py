@@ -45,7 +45,7 @@ def preview_page(request: Request, upload: Upload) -> HttpResponse:
         mapping = form.mapping()
         tried = preview.try_out(sample, mapping)
         actions.keep_draft(actor=request.user, upload=upload, shown=upload.shown, mapping=mapping)
-        if "import" in request.POST and _started(request, upload, form, mapping, tried):
+        if "import" in request.POST and not request.htmx and _started(request, upload, form, mapping, tried):
             return redirect("pending-upload", upload.public_id)
 
     guess = lay_out(sample.rows, Mapping())

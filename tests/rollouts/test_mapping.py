@@ -163,7 +163,13 @@ def test_messages_with_other_names_beside_them_are_mapped(tmp_path):
     assert summary(read(path)[0]) == [("It's 2 + 2?", "4", 1, 2)]
     native = write(tmp_path / "b.jsonl", lines(row(reward=1, metadata={"hidden": 0, "seed": 3})))
     [record], _ = read(native, Mapping({"reward": "metadata.hidden"}))
-    assert (record.reward, record.transcript.metadata) == (0, {"reward": 1, "seed": 3})
+    assert (record.reward, record.scores["reward"], record.transcript.metadata) == (0, 1, {"seed": 3})
+
+
+def test_a_response_after_a_longer_conversation_is_the_only_turn_under_audit(tmp_path):
+    [record], _ = read(write(tmp_path / "a.jsonl", lines({"history": [*CHAT, CHAT[0]], "output": "Still 4"})))
+    assert said(record) == [*SAID, SAID[0], ("assistant", "Still 4")]
+    assert [message.given for message in record.transcript.messages] == [False, True, False, False]
 
 
 OTHERS = {

@@ -38,7 +38,7 @@ def test_the_preview_follows_the_mapping_and_the_import_uses_it(client, research
     assert 'value="Mark" selected' in client.get(url).text
     assert not Environment.objects.exists()
 
-    assert [client.post(url, CHOSEN | {"import": ""}).status_code for _ in range(2)] == [302, 302]
+    assert [client.post(url, CHOSEN | {"import": ""}).status_code for _ in range(2)] == [302, 200]
     job = Import.objects.get()
     tasks.read_upload(job.pk)
     assert list(Rollout.objects.order_by("id").values_list("reward", flat=True)) == [1, 0]

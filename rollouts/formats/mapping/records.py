@@ -160,7 +160,7 @@ class Converter:
         return parsed, templated
 
     def _scores(self, row: dict[str, Any]) -> dict[str, float | None]:
-        scores = {}
+        scores: dict[str, float | None] = {}
         for keys in self.layout.scores:
             value = paths.get(row, keys)
             if isinstance(value, str) and value.startswith("{"):

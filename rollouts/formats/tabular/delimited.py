@@ -28,9 +28,10 @@ def open_table(file: File, expected: Collection[str]) -> Table | None:
             return None
     with _open(file) as stream:
         head = stream.read(HEAD)
-    ways = [{"delimiter": separator} for separator in SEPARATORS]
+    ways: list[dict[str, Any]] = [{"delimiter": separator} for separator in SEPARATORS]
     # Many programs write TSV with no quoting at all, so a quote there may be part of the text.
-    tried = [_try(head, way, expected) for way in [*ways, {"delimiter": "\t", "quoting": csv.QUOTE_NONE}]]
+    ways.append({"delimiter": "\t", "quoting": csv.QUOTE_NONE})
+    tried = [_try(head, way, expected) for way in ways]
     fit, way, start, header = max(tried, key=lambda each: each[0])
     is_named_so = file.path.lower().endswith((".csv", ".tsv"))
     if not header or (grid.filled(header) < 2 and not is_named_so):
