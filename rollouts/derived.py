@@ -91,8 +91,8 @@ def settle(part: RunPart) -> None:
                     ) member
                     WHERE advantage IS NOT NULL AND (stored IS NULL OR abs(stored - advantage) > 1e-12 * abs(stored))
                 )
-                UPDATE rollouts_rollout SET advantage = mended.advantage FROM mended
-                WHERE rollouts_rollout.id = mended.id AND rollouts_rollout.id = ANY(ARRAY(SELECT id FROM mended))
+                UPDATE rollouts_rollout SET advantage = mended.advantage
+                FROM mended WHERE rollouts_rollout.id = mended.id
                 """,
                 {"part": part.pk, "first": locked.unsettled_from},
             )

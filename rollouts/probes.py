@@ -1,7 +1,8 @@
 """Look-ups whose cost must follow the batch, and not the size of the run.
 
 The planner takes a new run part to be empty, and would scan all of it for each look-up. So each probe asks for an
-order that only one index gives, with BETWEEN where an equals sign would make that order free. Sorting is off.
+order that only one index gives, with BETWEEN where an equals sign would make that order free. Every other way
+to answer is switched off.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,15 @@ from contextlib import contextmanager
 import msgspec
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
+
+SWITCHED_OFF = [
+    "enable_sort",
+    "enable_incremental_sort",
+    "enable_seqscan",
+    "enable_hashjoin",
+    "enable_mergejoin",
+    "jit",
+]
 
 BY_ID = """
     SELECT * FROM rollouts_rollout
@@ -41,6 +51,6 @@ def listed(texts: Iterable[str]) -> str:
 def probing() -> Iterator[CursorWrapper]:
     """Inside a transaction."""
     with connection.cursor() as cursor:
-        cursor.execute("SET LOCAL enable_sort TO off; SET LOCAL enable_incremental_sort TO off; SET LOCAL jit TO off")
+        cursor.execute("; ".join(f"SET LOCAL {setting} TO off" for setting in SWITCHED_OFF))
         yield cursor
-        cursor.execute("SET LOCAL enable_sort TO DEFAULT; SET LOCAL enable_incremental_sort TO DEFAULT")
+        cursor.execute("; ".join(f"SET LOCAL {setting} TO DEFAULT" for setting in SWITCHED_OFF))

@@ -56,8 +56,9 @@ def remove_import(*, actor: User, job: Import) -> None:
     for part in filled:
         derived.recount(part)
         Environment.objects.filter(pk=part.environment_id).update(**derived.observed_range(part.environment))
-        still_stored = Exists(part.rollouts.filter(digest=OuterRef("first_digest")))
-        ImportedFile.objects.filter(~still_stored, part=part).delete()
+        files = ImportedFile.objects.filter(part=part)
+        gone = files.values_list("first_digest", flat=True).difference(part.rollouts.values_list("digest"))
+        files.filter(first_digest__in=list(gone)).delete()
     for part in parts:
         if links[part.pk].added and not part.rollouts.exists():
             _remove_repeats(actor, part)

@@ -1,8 +1,8 @@
 from django.urls import path
 
 from rollouts import views
-from rollouts.reward.views import reward
 from rollouts.guides.views import reading_guide
+from rollouts.reward.views import reward
 from rollouts.uploads import views as uploads
 
 urlpatterns = [

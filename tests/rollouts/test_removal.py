@@ -70,6 +70,14 @@ def test_an_emptied_run_goes_but_an_environment_that_was_there_before_stays(envi
     assert environment.lowest_reward is None
 
 
+def test_only_the_removed_files_are_forgotten(environment, researcher, tmp_path):
+    paths = [write(tmp_path / f"{name}.jsonl", lines(row(name))) for name in "ab"]
+    first, _ = [import_path(actor=None, environment=environment, run_name="run", path=path) for path in paths]
+    remove_import(actor=researcher, job=first)
+
+    assert list(ImportedFile.objects.values_list("path", flat=True)) == ["b.jsonl"]
+
+
 def test_environments_that_it_created_go_unless_someone_has_worked_on_them(client, environment, researcher):
     names = ["untouched", "looked-at", "designed", "granted", "rewarded", "imported-into"]
     job = add(environment, *(make_record("a", environment=name, reward=1) for name in names), by_environment=True)

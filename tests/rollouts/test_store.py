@@ -156,7 +156,7 @@ def test_a_small_batch_reads_only_its_own_groups_of_a_large_run(environment, ste
     if planner_knows:
         analyse()
     before = rows_visited()
-    add(environment, [make_record(f"late{n}", step=step, group=f"g{n}", reward=3) for n in range(4)])
+    add(environment, [make_record(f"late{n}", step=step, group=f"g{n}", reward=3) for n in range(40)])
 
-    assert rows_visited() - before < 200
+    assert rows_visited() - before < 1500
     assert list(Rollout.objects.filter(group="g0").order_by("id").values_list("advantage", flat=True)) == [-1, -1, 2]
