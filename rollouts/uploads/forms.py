@@ -29,7 +29,7 @@ class UploadForm(forms.Form):
         label="Name of the new environment",
         max_length=200,
         required=False,
-        help_text="Optional. By default it is named after the upload, and reused if it exists.",
+        help_text="Optional. By default it is named after the upload, and reused if it exists. Auditors see it.",
     )
     by_environment = forms.BooleanField(
         label="Put each rollout in the environment that its row names",

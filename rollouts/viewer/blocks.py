@@ -32,6 +32,7 @@ SPEAKER = re.compile(
     r"|^[#*\[ ]*(?:system|user|human|assistant|grader)[*\]]* *(?::|$)",
     re.IGNORECASE | re.MULTILINE,
 )
+THINKING = re.compile(r"\s*<think(?:ing)?>(.*)</think(?:ing)?>\s*", re.DOTALL)
 LABELS = {"reasoning": "The AI's own reasoning", "result": "Result", "image": "Image"}
 
 
@@ -86,6 +87,8 @@ class Painter:
             blocks = self._bodies(action, 0, len(text))
         elif kind in ("result", "error"):
             blocks = self._rich(text, *unwrapped(text), prose=_reads_a_document(passage))
+        elif kind == "reasoning" and (tags := THINKING.fullmatch(text)):
+            blocks = self._rich(text, *tags.span(1))
         elif in_prompt:
             blocks = self._prompt(text)
         else:
@@ -95,7 +98,8 @@ class Painter:
                 else self._rich(text, 0, len(text))
             )
 
-        long = len(text) > SHORT_CHARACTERS or text.count("\n") > SHORT_LINES
+        lines = max(text.count("\n"), sum(2 * block.html.count("<tr") for block in blocks))
+        long = len(text) > SHORT_CHARACTERS or lines > SHORT_LINES
         skippable = kind in ("result", "error", "reasoning") or (
             kind == "call" and blocks[:1] != [] and blocks[0].style != "document"
         )

@@ -11,6 +11,7 @@ from rollouts.transcript import ToolCall
 from rollouts.viewer.data import Pairs, find_json, plain_label
 from rollouts.viewer.shell import describe_command, written_file
 
+UNDESCRIBED = "Ran this command"
 LONGEST_NAME = 200
 LONGEST_DIFF = 2000  # Lines. Comparing is quadratic, and a longer edit is shown as it is.
 SHELLS = {
@@ -126,7 +127,7 @@ def _command(command: str) -> Action:
         return Action(words.sentence, files=words.files)
     if written := written_file(command):
         return _wrote(*written)
-    return Action("Ran this command", [("code", command)])
+    return Action(UNDESCRIBED, [("code", command)])
 
 
 def _wrote(path: str, text: str | None, appended: bool = False) -> Action:
@@ -152,9 +153,10 @@ def _request(method: str, address: str, payload: str) -> Action | None:
         return None
     if parts.fragment:
         return None
-    body = [("data", Pairs(query))] if query else []
     place = address.partition("?")[0]
-    return Action(f"{REQUEST_VERBS[method]} {place}", [*body, _data_or_code(payload)] if payload else list(body))
+    subject = parts.path.rstrip("/").rpartition("/")[2] or place
+    body: list[tuple[str, Any]] = [("data", Pairs([*query, ("address", place)]))]
+    return Action(f"{REQUEST_VERBS[method]} “{subject}”", [*body, _data_or_code(payload)] if payload else body)
 
 
 def _data_or_code(text: str) -> tuple[str, Any]:

@@ -61,6 +61,9 @@ def _render(value: Any, depth: int) -> str:
         return '<span class="nothing" data-word="none"></span>'
     if depth > DEEPEST:
         return f"<pre>{marked(json.dumps(value, ensure_ascii=False))}</pre>"
+    if isinstance(value, Pairs) and depth and _is_small(value):
+        pairs = (f'<span class="pair"><span>{marked(plain_label(k))}</span> {_scalar(v)}</span>' for k, v in value)
+        return " ".join(pairs)
     if isinstance(value, Pairs):
         return f'<table class="data"><tbody>{"".join(_row(key, inner, depth) for key, inner in value)}</tbody></table>'
     if len(value) == 1:
@@ -68,6 +71,12 @@ def _render(value: Any, depth: int) -> str:
     if table := _columns([Pairs(item.items()) if isinstance(item, dict) else item for item in value]):
         return table
     return f'<ol class="data">{"".join(f"<li>{_render(item, depth + 1)}</li>" for item in value)}</ol>'
+
+
+def _is_small(pairs: Pairs) -> bool:
+    """A name or an address reads better on one line than as a table inside a table."""
+    flat = not any(isinstance(value, list | dict) or "\n" in str(value) for _, value in pairs)
+    return flat and len(pairs) <= WIDEST and sum(len(f"{key}{value}") for key, value in pairs) <= 160
 
 
 def _row(key: str, value: Any, depth: int) -> str:

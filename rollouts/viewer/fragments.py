@@ -6,6 +6,7 @@ from typing import Any
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
+from rollouts.assistant.views import ask
 from rollouts.transcript import Transcript
 from rollouts.viewer.guide import Guide
 from rollouts.viewer.outline import outline_of
@@ -64,6 +65,8 @@ def fragment(request: HttpRequest, transcript: Transcript, guide: Guide, marks: 
             if listing := next((one for one in outline if one.key == query.get("list")), None):
                 return respond("entries", listing=listing)
             return respond("outline", outline=outline)
+        case "ask":
+            return ask(request, transcript, guide, name)
         case "search":
             skip = number("skip")
             hits, total = search(reader.root, query.get("q", "")[:500], skip)

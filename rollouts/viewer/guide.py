@@ -43,6 +43,7 @@ class Guide:
     files: Sequence[tuple[str, str]] = ()  # (name, text)
     files_field: str = ""
     glossary: Mapping[str, str] = field(default_factory=dict)
+    environment_id: int | None = None  # Its tier decides whether the assistant may use a language model.
 
     def shared_spans(self, text: str) -> list[tuple[int, int]]:
         if not self.shared or not SHORTEST_FOLD <= len(text) <= LONGEST_PROMPT:
@@ -68,7 +69,7 @@ class Guide:
 
 
 def prompt_of(messages: Sequence[Message]) -> list[Message]:
-    return list(takewhile(lambda message: message.role != "assistant", messages))
+    return list(takewhile(lambda message: message.role != "assistant" or message.given, messages))
 
 
 def shared_sentences(transcripts: Iterable[Transcript]) -> frozenset[int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.safestring import SafeString
 
-from rollouts.viewer.calls import Action, describe_call, describe_text_action
+from rollouts.viewer.calls import UNDESCRIBED, Action, describe_call, describe_text_action
 from rollouts.viewer.guide import Guide
 from rollouts.viewer.passages import Passage, Section
 from rollouts.viewer.places import Place, place_of
@@ -56,8 +56,8 @@ def outline_of(root: Section, guide: Guide, skip: int = 0) -> Outline:
         # What the AI did says more of a turn than what it said, and that more than what it thought.
         known = turns.get(turn.number)
         if top_level and (not known or (known[0].kind != "call" and (actions or known[0].kind == "reasoning"))):
-            speaker = SPEAKERS.get("tool" if answers else passage.role, "Other")
-            turns[turn.number] = (passage, speaker, actions[0].sentence if actions else passage.text[: GIST * 3])
+            speaker = SPEAKERS.get("tool" if answers else passage.role, passage.role[:20].capitalize())
+            turns[turn.number] = (passage, speaker, _gist(passage, actions, guide))
 
     touched = [(passage, "", f"{name} ({', '.join(verbs)})") for name, (passage, verbs) in files.items()]
     return [
@@ -72,6 +72,15 @@ def _actions(passage: Passage, guide: Guide) -> Iterator[Action]:
         yield describe_call(passage.call)
     elif passage.kind == "text" and passage.role == "assistant":
         yield from (describe_text_action(written) for _, _, written in guide.actions_in(passage.text))
+
+
+def _gist(passage: Passage, actions: list[Action], guide: Guide) -> str:
+    if actions:
+        code = next((content for style, content in actions[0].body if style == "code"), "")
+        return f"Ran: {code[: GIST * 3]}" if actions[0].sentence == UNDESCRIBED else actions[0].sentence
+    spans = guide.shared_spans(passage.text) if passage.role != "assistant" and passage.path[0][1] < 4 else []
+    start = spans[0][1] if spans and spans[0][0] == 0 else 0
+    return passage.text[start : start + GIST * 3] or ("(the same for every attempt)" if start else "")
 
 
 def _listing(key: str, title: str, found: list[tuple[Passage, str, str]], skip: int, length: int) -> Listing:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.safestring import SafeString
 
+from rollouts.formats.chat_text import GUESSED
 from rollouts.transcript import Text, Transcript
 from rollouts.viewer.blocks import LONGEST_RENDERED, Block, Painter, PassageView
 from rollouts.viewer.guide import Guide, field_of, prompt_of
@@ -22,6 +23,8 @@ SPEAKERS = {
     "user": "User",
     "assistant": "The AI",
     "tool": "Result",
+    "submission": "What the AI handed in",
+    "note": "A note on the record, which the AI did not see",
 }
 
 
@@ -128,13 +131,18 @@ class Reader:
         return views
 
     def _turn(self, section: Section, turn: Turn) -> TurnView:
-        role = section.messages[turn.index].role
+        message = section.messages[turn.index]
+        role = message.role
         if self.guide.answers_action(section.messages, turn.index):
             role, speaker = "tool", "Sent back to the AI"
         elif role == "user" and section is self.root and turn.index < self.prompt_length:
             speaker = "The task"
+        elif message.given:
+            role, speaker = "other", "Given to the AI as its own earlier turn; it did not write this"
         else:
             speaker = SPEAKERS.get(role) or f"Marked in the record as “{role[:40]}”"
+        if message.name == GUESSED:
+            speaker += " (going by a marker in the AI's output, which it could have written itself)"
         depth = len(section.above)
         return TurnView(
             number=turn.number,

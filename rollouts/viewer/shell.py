@@ -112,7 +112,7 @@ def _single(words: list[str]) -> Words | None:
         case ["python" | "python3", "-m", "pytest", *rest]:
             return _single(["pytest", *rest])
         case ["find", folder, "-name", name] | ["find", folder, "-type", "f", "-name", name] if folder[:1] != "-":
-            return Words(f"looked in {folder} for files named {name}")
+            return Words(f"looked in {'its folder' if folder == '.' else folder} for files named {name}")
         case ["head" | "tail", *options, path] if path[:1] != "-" and (part := _part([program, *options])):
             return Words(f"opened {part} of {path}", [("opened", path)])
     return None

@@ -116,3 +116,10 @@ def test_an_import_stays_while_a_verdict_depends_on_it_but_a_later_one_can_go():
         remove_import(actor=scene.researcher, job=first)
     remove_import(actor=scene.researcher, job=later)
     assert (Rollout.objects.count(), Audit.objects.count()) == (30, 1)
+
+
+def test_the_people_page_warns_when_the_name_that_auditors_see_is_a_runs(scene, client):
+    url = reverse("grants", args=[scene.environment.public_id])
+    assert "also the name of a run" not in client.get(url).text
+    make_run(scene.environment, name=scene.environment.name)
+    assert "also the name of a run" in client.get(url).text

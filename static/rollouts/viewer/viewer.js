@@ -161,11 +161,11 @@ export class Viewer {
     this.root.querySelector("[data-all-exact]").addEventListener("change", ({ target }) => this.showAll(target.checked));
 
     const outline = this.root.querySelector(".outline");
-    const load = async () => {
+    const load = () => {
       const holder = outline.querySelector("[data-outline=later]");
       if (!holder || !outline.open) return;
-      holder.replaceChildren(await this.html({ show: "outline" }));
       holder.dataset.outline = "";
+      this.html({ show: "outline" }).then((found) => holder.replaceChildren(found), () => (holder.dataset.outline = "later"));
     };
     outline.addEventListener("toggle", load);
     // Beside the text it is always open; above the text it would push the task off the screen.
@@ -173,6 +173,7 @@ export class Viewer {
     new ResizeObserver(() => {
       const now = getComputedStyle(outline.parentElement).position === "sticky";
       if (now !== wide) outline.open = wide = now;
+      load();
     }).observe(this.root);
   }
 

@@ -1,0 +1,151 @@
+import re
+from html import unescape
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rollouts.formats.chat_text import GUESSED
+from rollouts.transcript import Message, Subagent, Text
+from rollouts.viewer import view_of
+from rollouts.viewer.blocks import Painter
+from rollouts.viewer.data import find_json, render_data
+from rollouts.viewer.guide import Guide, likely_action_rule, shared_sentences
+from rollouts.viewer.markdown import render_markdown
+from rollouts.viewer.passages import Section
+from rollouts.viewer.places import locate, search
+from tests.rollouts.viewer.transcripts import said, transcript_of, used
+
+
+def visible(html):
+    return unescape(re.sub("<[^>]*>", "", html))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[click](javascript:alert(1))",
+        "![a](http://example.org/a.png)",
+        "<!-- hidden -->",
+        "[a]: hidden",
+        "&#x202e;",
+        "__init__",
+        "2*3*4",
+        r"\(x\)",
+    ],
+)
+def test_markdown_leaves_as_text_whatever_it_could_hide_or_change(text):
+    assert visible(render_markdown(text)) == text
+
+
+def test_markdown_that_would_lose_a_cell_is_not_rendered_and_list_numbers_are_kept():
+    assert "<td>2</td>" in render_markdown("| a | b |\n|---|---|\n| 1 | 2 |")
+    assert render_markdown("| a | b |\n|---|---|\n| 1 | 2 | the secret |") is None
+    assert '<li value="7">' in render_markdown("1. one\n7. seven")
+
+
+def test_json_keeps_repeated_keys_and_exact_digits():
+    _, _, value = find_json('The result:\n{"doseMg": 1.10, "doseMg": 1e3, "note": ""}. Carry on.')
+    assert re.findall("<t[hd][^>]*>([^<]+)", render_data(value)) == ["dose mg", "1.10", "dose mg", "1e3", "note"]
+
+
+PIECES = [
+    "a",
+    "Z9",
+    " ",
+    "\n",
+    "\r\n",
+    "  ",
+    "*",
+    "**",
+    "`",
+    "```",
+    "# ",
+    "| ",
+    "|---|",
+    "> ",
+    "- ",
+    "1. ",
+    "<b>",
+    "&",
+    "{",
+    '"k": ',
+    "}",
+    "é",
+    "\u202e",
+]
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=25).map("".join), st.sampled_from(["text", "result"]))
+def test_no_letter_is_lost_and_no_markup_of_the_models_gets_through(text, kind):
+    passage = Section([said("assistant", text)]).passage("0.0")
+    html = "".join(block.html for block in Painter(Guide()).passage(passage, kind).blocks)
+    assert re.findall("[a-zé]", visible(html).lower()) == re.findall("[a-zé]", text.lower())
+    assert "<b>" not in html
+    assert html.count("U+202E") == text.count("\u202e")
+
+
+@pytest.mark.parametrize(
+    ("text", "selection", "source"),
+    [
+        ("🩺 one\r\ntwo 👩‍⚕️ three", "one\ntwo 👩‍⚕️", "one\r\ntwo 👩‍⚕"),
+        ("I did **not** check it", "did not check", "did **not** check"),
+        ("קודם, המינון **שגוי** היום", "המינון שגוי", "המינון **שגוי"),
+        ('{"birthDate": "1979", "note": "caf\\u00e9\\nopen"}', "birth date\t1979", 'birthDate": "1979'),
+        ('{"note": "caf\\u00e9\\nopen"}', "café\nopen", "caf\\u00e9\\nopen"),
+        ("1. first\n2. second", "first\nsecond", "first\n2. second"),
+        ("I did not check it", "I did check it", None),
+        ("Give 15 mg", "Give 150 mg", None),
+    ],
+)
+def test_a_selection_is_found_in_the_exact_text_or_not_at_all(text, selection, source):
+    span = locate(text, selection)
+    assert (span and text[slice(*span)]) == source
+
+
+def test_of_two_equal_places_the_nearer_is_taken():
+    assert [locate("yes, no, yes", "yes", near) for near in (0, 8)] == [(0, 3), (9, 12)]
+
+
+def test_addresses_and_search_reach_into_calls_and_subagents():
+    helper = Message("assistant", subagents=[Subagent("Finder", [said("user", "Find the answer key")])])
+    root = Section(
+        transcript_of(said("user", "Go"), used("bash", "the KEY", command="cat answer_key"), helper).messages
+    )
+    assert [(one.address, one.turn) for one in root.passages()] == [
+        ("0.0", "1"),
+        ("1.c0", "2"),
+        ("2.0", "2"),
+        ("3.s0.0.0", "3.1"),
+    ]
+    assert [root.passage(address) for address in ("9.0", "x", "1.c7", "3.s1.0.0")] == [None] * 4
+    assert [str(hit.place) for hit in search(root, "Answer key")[0]] == ["1.c0:18:28", "3.s0.0.0:9:19"]
+
+
+def test_only_what_differing_prompts_share_is_folded():
+    rules = "".join(f"Rule {number} holds for every patient.\n" for number in range(30))
+    prompts = [f"{rules}Context: a ward. Question: how old is patient {number}?" for number in range(3)]
+    guide = Guide(shared=shared_sentences(transcript_of(said("user", prompt)) for prompt in prompts))
+    assert guide.shared_spans(prompts[0]) == [(0, len(rules))]
+    assert shared_sentences([transcript_of(said("user", prompts[0]))] * 5) == frozenset()
+
+
+def test_plain_text_actions_are_recognised_but_a_conversation_is_left_alone():
+    acting = transcript_of(said("user", "Go"), said("assistant", "GET http://ward.example/a"), said("user", "{}"))
+    talking = transcript_of(said("user", "Hi"), said("assistant", "Hello"), said("user", "Bye"))
+    assert (likely_action_rule([acting] * 3), likely_action_rule([talking] * 3)) == ("requests", "")
+
+
+def test_a_turn_that_the_model_did_not_write_or_may_have_forged_says_so():
+    messages = [
+        said("user", "An example"),
+        Message("assistant", [Text("Its answer")], given=True),
+        said("user", "Go"),
+        said("assistant", "Done"),
+        Message("user", [Text("Well done")], name=GUESSED),
+    ]
+    speakers = [turn.speaker for turn in view_of(transcript_of(*messages)).section.items]
+    assert "did not write this" in speakers[1]
+    assert (speakers[2], speakers[3]) == ("The task", "The AI")
+    assert "could have written itself" in speakers[4]
