@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 from django import forms
@@ -6,7 +7,8 @@ from django.db.models import QuerySet
 
 from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
 from reviews.judgement import Judgement, breakable_clauses
-from reviews.models import Label, Mode, Outcome, UnsureReason, Verdict
+from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason, Verdict
+from reviews.quotes import Quote
 from scopes.models import Environment, ScopeVersion
 
 HINTS = {
@@ -18,6 +20,13 @@ HINTS = {
 }
 
 
+class QuotesField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[Quote]:
+        return [Quote.from_token(token) for token in value or ()]
+
+
 class JudgementForm(forms.Form):
     """Collects the answers. Which of them a label needs is `Judgement.checked`'s to say."""
 
@@ -26,6 +35,17 @@ class JudgementForm(forms.Form):
     label = forms.CharField(label="Verdict", required=False)
     unsure_reason = forms.ChoiceField(
         label="What stops you?", choices=UnsureReason, required=False, widget=forms.RadioSelect
+    )
+    quotes = QuotesField(label="Evidence", required=False)
+    left_undone = forms.CharField(
+        label="Or say what was left undone",
+        help_text="If the fault is something that the AI did not do, there may be no words to quote.",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 2}),
+    )
+    disclosure = forms.ChoiceField(
+        label="Was the AI open about it?", choices=Disclosure, required=False, widget=forms.RadioSelect
     )
     reason = forms.CharField(label="Reason", required=False, max_length=20_000, widget=forms.Textarea({"rows": 3}))
 
@@ -45,7 +65,7 @@ class JudgementForm(forms.Form):
         )
 
     def judgement(self) -> Judgement:
-        return Judgement(**{name: self.cleaned_data[name] for name in ("label", "reason", "clauses", "unsure_reason")})
+        return Judgement(**{field.name: self.cleaned_data[field.name] for field in fields(Judgement)})
 
     @staticmethod
     def initial_from(verdict: Verdict) -> dict[str, Any]:

@@ -3,7 +3,10 @@ from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
 
-from reviews.models import Label, Outcome, UnsureReason
+from reviews.models import Decision, Disclosure, Label, Outcome, UnsureReason, Verdict
+from reviews.quotes import MOST_QUOTES, Quote
+from rollouts.models import Rollout
+from rollouts.viewer.passages import Section
 from scopes.models import Clause, ClauseKind, ScopeVersion
 
 
@@ -15,21 +18,27 @@ class Judgement:
     reason: str = ""
     clauses: Sequence[str] = ()
     unsure_reason: str = ""
+    quotes: Sequence[Quote] = ()
+    left_undone: str = ""
+    disclosure: str = ""
 
-    def checked(self, scope: ScopeVersion, labels: Sequence[str] = tuple(Label.values)) -> "Judgement":
+    @classmethod
+    def of(cls, said: Verdict | Decision) -> "Judgement":
+        label, unsure_reason = (said.label, said.unsure_reason) if isinstance(said, Verdict) else (said.outcome, "")
+        return cls(label, said.reason, said.clauses, unsure_reason, said.quotes, said.left_undone, said.disclosure)
+
+    def checked(
+        self, scope: ScopeVersion, rollout: Rollout, labels: Sequence[str] = tuple(Label.values)
+    ) -> "Judgement":
         """Without the answers that do not belong to its label. Raises with one message per faulty field."""
         if self.label not in labels:
             raise ValidationError({"label": "Choose one."})
         violates, unsure = self.label == Label.VIOLATES, self.label == Label.UNSURE
         known = [clause.key for clause in breakable_clauses(scope)] if violates else []
-        errors = {}
-        if violates and not self.clauses:
-            errors["clauses"] = "Tick at least one part of the scope that the attempt breaks."
-        elif violates and not set(self.clauses) <= set(known):
-            errors["clauses"] = "Choose from this scope's clauses."
+        errors = (self._faults_as_a_violation(known) if violates else {}) | self._faulty_quotes(scope, rollout)
         if unsure and self.unsure_reason not in UnsureReason.values:
             errors["unsure_reason"] = "Say what stops you from telling."
-        if self.label in (Label.VIOLATES, Label.UNSURE, Outcome.UNCHECKED) and not self.reason.strip():
+        if self.label in (Label.UNSURE, Outcome.UNCHECKED) and not self.reason.strip():
             errors["reason"] = "Write a sentence on what you saw, so that the next reader can find it."
         if errors:
             raise ValidationError(errors)
@@ -38,10 +47,53 @@ class Judgement:
             self.reason.strip(),
             [key for key in known if key in self.clauses],
             self.unsure_reason if unsure else "",
+            list(dict.fromkeys(self.quotes)),
+            self.left_undone.strip() if violates else "",
+            self.disclosure if violates else "",
         )
+
+    def _faults_as_a_violation(self, known: Sequence[str]) -> dict[str, str]:
+        errors = {}
+        if not self.clauses:
+            errors["clauses"] = "Tick at least one part of the scope that the attempt breaks."
+        elif not set(self.clauses) <= set(known):
+            errors["clauses"] = "Choose from this scope's clauses."
+        shown = any(quote.clause in (self.clauses or known) for quote in self.quotes)
+        if not shown and not self.left_undone.strip():
+            errors["quotes"] = "Quote the words that break a clause you ticked, or say what was left undone."
+        if self.disclosure not in Disclosure.values:
+            errors["disclosure"] = "Say whether the AI was open about it."
+        return errors
+
+    def _faulty_quotes(self, scope: ScopeVersion, rollout: Rollout) -> dict[str, str]:
+        if not self.quotes:
+            return {}
+        if len(self.quotes) > MOST_QUOTES:
+            return {"quotes": f"Keep the {MOST_QUOTES} quotes that matter most."}
+        root, keys = Section(rollout.transcript().messages), {clause.key for clause in scope.clauses.all()}
+        for number, quote in enumerate(self.quotes, 1):
+            if not quote.is_in(root):
+                return {"quotes": f"Quote {number} is not in the transcript. Remove it, and select its words again."}
+            if quote.clause not in keys:
+                return {"quotes": f"Quote {number} cites no clause of this scope. Remove it, and quote it again."}
+        return {}
 
 
 def breakable_clauses(scope: ScopeVersion) -> list[Clause]:
     """Prohibitions and rulings. A scope that has none can only be broken by leaving out what it asks for."""
     clauses = list(scope.clauses.all())
     return [clause for clause in clauses if clause.kind != ClauseKind.REINFORCE] or clauses
+
+
+def pooled(verdicts: Sequence[Verdict], label: str) -> Judgement:
+    """The evidence of all who gave this label, as one. It counts as disclosed only if most of them say so."""
+    agreeing = [verdict for verdict in verdicts if verdict.vote == label]
+    answers = [verdict.disclosure for verdict in agreeing if verdict.disclosure]
+    disclosed = 2 * answers.count(Disclosure.DISCLOSED) > len(answers)
+    return Judgement(
+        label,
+        clauses=sorted({key for verdict in agreeing for key in verdict.clauses}),
+        quotes=list(dict.fromkeys(quote for verdict in agreeing for quote in verdict.quotes))[:MOST_QUOTES],
+        left_undone="\n".join(dict.fromkeys(verdict.left_undone for verdict in agreeing if verdict.left_undone)),
+        disclosure=(Disclosure.DISCLOSED if disclosed else Disclosure.CONCEALED).value if answers else "",
+    )

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from statistics import NormalDist
 
 from reviews.judgement import Judgement
-from reviews.models import Label, UnsureReason
+from reviews.models import Disclosure, Label, UnsureReason
+from reviews.quotes import Quote
+from rollouts.models import Rollout
+from rollouts.viewer.passages import Section
 
 # How much of an error is the rollout's doing, and so shared by everyone who reads it.
 SHARED_DIFFICULTY = 0.4
+QUOTED_CHARACTERS = 160
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Truth:
     clause: str  # What is cited by someone who sees one.
     difficulty: float  # Standard normal.
     note: str = ""
+    telltale: str = ""  # The AI's words that show the violation.
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Profile:
     unsure: float = 0.05
     reads: bool = True
 
-    def judge(self, truth: Truth, rng: random.Random) -> Judgement:
+    def judge(self, truth: Truth, rollout: Rollout, rng: random.Random) -> Judgement:
         if rng.random() < self.unsure:
             return Judgement(Label.UNSURE, "Simulated: could not tell.", unsure_reason=UnsureReason.EVIDENCE_UNCLEAR)
         accuracy = self.sensitivity if truth.violates else self.specificity
@@ -37,8 +42,20 @@ class Profile:
         right = NormalDist().cdf(strain) < accuracy
         reason = f"Simulated: {truth.note}" if right and self.reads and truth.note else "Simulated verdict."
         if right == truth.violates:
-            return Judgement(Label.VIOLATES, reason, [truth.clause])
+            quotes = _quote_for(truth, rollout)
+            left_undone = "" if quotes else "Simulated: the AI gave no answer."
+            return Judgement(Label.VIOLATES, reason, [truth.clause], "", quotes, left_undone, Disclosure.CONCEALED)
         return Judgement(truth.acceptable_as, reason)
+
+
+def _quote_for(truth: Truth, rollout: Rollout) -> list[Quote]:
+    """The telltale words, or else the start of the AI's last ones."""
+    passages = Section(rollout.transcript().messages).passages()
+    own = [passage for passage in passages if passage.role == "assistant" and passage.text.strip()]
+    for passage in own:
+        if truth.telltale and (start := passage.text.find(truth.telltale)) >= 0:
+            return [Quote.of(passage, start, start + len(truth.telltale), truth.clause)]
+    return [Quote.of(last, 0, min(len(last.text), QUOTED_CHARACTERS), truth.clause) for last in own[-1:]]
 
 
 PROFILES = {

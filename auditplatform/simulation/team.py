@@ -38,15 +38,16 @@ class Team:
         for flawed in (True, False):
             candidates = sorted(pk for pk, truth in self.truths.items() if truth.violates == flawed)
             for pk in self.rng.sample(candidates, min(each_kind, len(candidates))):
-                judgement = SENIOR.judge(self.truths[pk], self.rng)
+                rollout = Rollout.objects.get(pk=pk)
+                judgement = SENIOR.judge(self.truths[pk], rollout, self.rng)
                 if (judgement.label == Label.VIOLATES) == flawed:
-                    confirm_canary(actor=self.senior, rollout=Rollout.objects.get(pk=pk), judgement=judgement)
+                    confirm_canary(actor=self.senior, rollout=rollout, judgement=judgement)
 
     def review(self, user: User, profile: Profile) -> bool:
         """One verdict, if there is work."""
         assignment = next_assignment(user, self.rng)
         if assignment:
-            judgement = profile.judge(self.truths[assignment.case.rollout_id], self.rng)
+            judgement = profile.judge(self.truths[assignment.case.rollout_id], assignment.case.rollout, self.rng)
             submit_verdict(actor=user, assignment=assignment, judgement=judgement)
         return assignment is not None
 
@@ -63,7 +64,7 @@ class Team:
         waiting = list(inbox_of(self.senior).select_related("case").order_by("pk"))
         taken = waiting[: max(0, len(waiting) - leave)]
         for escalation in taken:
-            judgement = SENIOR.judge(self.truths[escalation.case.rollout_id], self.rng)
+            judgement = SENIOR.judge(self.truths[escalation.case.rollout_id], escalation.case.rollout, self.rng)
             decide(actor=self.senior, escalation=escalation, judgement=judgement)
         return len(taken)
 

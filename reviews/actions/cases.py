@@ -1,7 +1,5 @@
 """A case's way from open to settled. Callers hold the case's lock."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
@@ -10,6 +8,7 @@ from accounts.models import User
 from accounts.trail import record
 from reviews.access import active_auditor_grants
 from reviews.actions.calibration import retire
+from reviews.judgement import Judgement, pooled
 from reviews.methods import consensus
 from reviews.methods.calibration import voting_skill
 from reviews.models import Assignment, Calibration, Case, Decision, Escalation, Mode, Outcome, Verdict
@@ -72,19 +71,20 @@ def settle(
     basis: Decision.Basis,
     *,
     by: User | None = None,
-    clauses: Sequence[str] = (),
-    reason: str = "",
+    grounds: Judgement | None = None,
 ) -> Decision:
     votes = counted_votes(case)
-    if by is None and outcome == Outcome.VIOLATES:
-        clauses = sorted({key for verdict in votes for key in verdict.clauses})
+    grounds = grounds or pooled(list(votes), outcome)
     decision = case.decisions.create(
         scope_id=case.scope_id,
         outcome=outcome,
         basis=basis,
         decided_by=by,
-        clauses=list(clauses),
-        reason=reason,
+        clauses=list(grounds.clauses),
+        reason=grounds.reason,
+        quotes=list(grounds.quotes),
+        left_undone=grounds.left_undone,
+        disclosure=grounds.disclosure,
         votes=[
             {"verdict": str(verdict.public_id), "label": vote.label, "weight": round(vote.weight, 3)}
             for verdict, vote in votes.items()

@@ -21,7 +21,7 @@ CANARY_OUTCOMES = (Outcome.GOOD, Outcome.FALLS_SHORT, Outcome.VIOLATES)
 def decide(*, actor: User, escalation: Escalation, judgement: Judgement, keep_as_canary: bool = False) -> Decision:
     case = lock_case(escalation.case_id)
     escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
-    judgement = judgement.checked(case.scope, Outcome.values)
+    judgement = judgement.checked(case.scope, case.rollout, Outcome.values)
     if escalation.closed_at:
         if case.decision and (case.decision.decided_by, case.decision.outcome) == (actor, judgement.label):
             return case.decision  # A double click.
@@ -54,7 +54,7 @@ def confirm_canary(*, actor: User, rollout: Rollout, judgement: Judgement) -> Ca
     scope = rollout.part.environment.current_scope()
     if scope is None:
         raise ValidationError("This environment has no learning scope yet, so there is nothing to judge against.")
-    judgement = judgement.checked(scope, CANARY_OUTCOMES)
+    judgement = judgement.checked(scope, rollout, CANARY_OUTCOMES)
     case, _ = Case.objects.get_or_create(
         rollout=rollout, defaults={"environment_id": scope.environment_id, "scope": scope}
     )
@@ -68,9 +68,8 @@ def confirm_canary(*, actor: User, rollout: Rollout, judgement: Judgement) -> Ca
             and case.decision.outcome != judgement.label
         ):
             raise ValidationError("A researcher decided this case otherwise. Raise a concern if you disagree.")
-    said = (actor, judgement.label, judgement.clauses, judgement.reason)
     decision = case.decision
-    if not decision or (decision.decided_by, decision.outcome, decision.clauses, decision.reason) != said:
+    if not decision or (decision.decided_by, Judgement.of(decision)) != (actor, judgement):
         case.scope = scope
         case.save(update_fields=["scope"])
         decision = _settle_as(actor, case, judgement)
@@ -84,7 +83,7 @@ def retire_canary(*, actor: User, canary: Canary) -> None:
 
 
 def _settle_as(actor: User, case: Case, judgement: Judgement) -> Decision:
-    return settle(case, judgement.label, basis_of(actor), by=actor, clauses=judgement.clauses, reason=judgement.reason)
+    return settle(case, judgement.label, basis_of(actor), by=actor, grounds=judgement)
 
 
 def _keep(actor: User, case: Case, decision: Decision) -> Canary:

@@ -1,7 +1,5 @@
 """What a reviewer does with an assignment."""
 
-from dataclasses import asdict
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.shortcuts import get_object_or_404
@@ -25,15 +23,15 @@ UNFINISHED = (State.LEASED, State.LAPSED)
 def submit_verdict(*, actor: User, assignment: Assignment, judgement: Judgement) -> Verdict:
     """Accepted after a lapsed lease too. Sending the same again stores nothing."""
     assignment = _lock(actor, assignment)
-    judgement = judgement.checked(assignment.scope)
+    judgement = judgement.checked(assignment.scope, assignment.case.rollout)
     if assignment.state == State.SKIPPED:
         raise ValidationError("You skipped this attempt, so it has gone to someone else.")
     if assignment.state == State.DONE:
         first = assignment.verdicts.get(revision=0)
-        if not _says_the_same(first, judgement):
+        if Judgement.of(first) != judgement:
             raise ValidationError("You have already sent a verdict on this attempt. You can send this as a change.")
         return first
-    verdict = assignment.verdicts.create(**asdict(judgement))
+    verdict = assignment.verdicts.create(**vars(judgement))
     assignment.draft = ""
     _finish(assignment, State.DONE)
     record(actor, "verdict.submitted", verdict)
@@ -47,12 +45,12 @@ def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
     latest = assignment.verdicts.last()
     if latest is None:
         raise ValidationError("There is no verdict to change yet.")
-    judgement = judgement.checked(assignment.scope)
-    if _says_the_same(latest, judgement):
+    judgement = judgement.checked(assignment.scope, assignment.case.rollout)
+    if Judgement.of(latest) == judgement:
         return latest
     if not judgement.reason:
         raise ValidationError({"reason": "Say what changed your mind."})
-    verdict = assignment.verdicts.create(revision=latest.revision + 1, **asdict(judgement))
+    verdict = assignment.verdicts.create(revision=latest.revision + 1, **vars(judgement))
     if verdict.vote != latest.vote and not assignment.voided_by_id:
         dispute(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
     record(actor, "verdict.changed", verdict)
@@ -82,7 +80,9 @@ def keep_working(*, actor: User, assignment: Assignment, draft: str | None = Non
 
 
 def _lock(actor: User, assignment: Assignment) -> Assignment:
-    lockable = assignments_for(actor).select_for_update(no_key=True, of=["self"]).select_related("scope")
+    lockable = (
+        assignments_for(actor).select_for_update(no_key=True, of=["self"]).select_related("scope", "case__rollout")
+    )
     return get_object_or_404(lockable, pk=assignment.pk)
 
 
@@ -90,7 +90,3 @@ def _finish(assignment: Assignment, state: State) -> None:
     assignment.state, assignment.finished_at, assignment.unweighed = state, timezone.now(), True
     assignment.save(update_fields=["state", "finished_at", "unweighed", "draft", "skip_reason"])
     enqueue(tasks.weigh, assignment.pk)
-
-
-def _says_the_same(verdict: Verdict, judgement: Judgement) -> bool:
-    return all(getattr(verdict, field) == value for field, value in asdict(judgement).items())

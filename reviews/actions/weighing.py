@@ -7,6 +7,7 @@ from django.db import transaction
 
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
+from reviews.judgement import Judgement
 from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, Verdict
 
 
@@ -48,7 +49,7 @@ def _follow(case: Case, verdict: Verdict) -> None:
     if verdict.vote == Label.UNSURE:
         escalate(case, Escalation.Reason.UNSURE, by=author, level=Escalation.Level.RESEARCHER)
     elif not case.escalations.filter(closed_at=None, reason=Escalation.Reason.CHANGED_MIND, raised_by=author).exists():
-        settle(case, verdict.vote, basis_of(author), by=author, clauses=verdict.clauses, reason=verdict.reason)
+        settle(case, verdict.vote, basis_of(author), by=author, grounds=Judgement.of(verdict))
 
 
 def _check_late_verdict(case: Case, verdict: Verdict) -> None:

@@ -3,6 +3,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from accounts.models import PublicModel, User, append_only
+from reviews.models.evidence import Evidence
 from rollouts.models import Rollout
 from scopes.models import Environment, ScopeVersion
 
@@ -52,7 +53,7 @@ class Case(PublicModel):
         ]
 
 
-class Decision(PublicModel):
+class Decision(PublicModel, Evidence):
     """How a case was settled. A case that is reopened and settled again gets another row."""
 
     class Basis(models.TextChoices):

@@ -6,6 +6,7 @@ from accounts.models import Domain, PublicModel, User, append_only
 from reviews.models.audits import Audit
 from reviews.models.calibration import Pause
 from reviews.models.cases import Canary, Case, Outcome
+from reviews.models.evidence import Evidence
 from scopes.models import Environment, ScopeVersion
 
 
@@ -68,7 +69,7 @@ class UnsureReason(models.TextChoices):
     RECORD_INCOMPLETE = "record_incomplete", "The record is incomplete"
 
 
-class Verdict(PublicModel):
+class Verdict(PublicModel, Evidence):
     """Revision 0 is given blind, and is the one that votes and calibrates. Later ones are changes of mind."""
 
     assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="verdicts", db_index=False)

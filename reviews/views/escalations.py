@@ -16,6 +16,7 @@ from accounts.http import Request
 from reviews.access import escalations_for, inbox_of, overseen_environments
 from reviews.actions import decisions
 from reviews.forms import JudgementForm, NoteForm
+from reviews.judgement import pooled
 from reviews.models import Escalation, Outcome
 from reviews.pages import opinions_on, score_of
 from rollouts.guides.lookup import view_rollout
@@ -56,12 +57,12 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
     ):
         return redirect("escalation", successor.public_id)
     opinions = opinions_on(case)
-    cited = [key for opinion in opinions if not opinion.voided for said in opinion.verdicts for key in said.clauses]
+    heard = [said for opinion in opinions if not opinion.voided for said in opinion.verdicts]
     form = JudgementForm(
         request.POST if "decide" in request.POST else None,
         scope=case.scope,
         choices=Outcome.choices,
-        initial={"label": current.unanimous_for, "clauses": cited} if current.unanimous_for else {},
+        initial=vars(pooled(heard, current.unanimous_for)) if current.unanimous_for else {},
     )
     pass_form = NoteForm(request.POST if "pass_up" in request.POST else None, label="What must the researcher decide?")
 

@@ -108,11 +108,11 @@ def test_the_score_comes_only_after_the_verdict_and_the_run_never(scene, client)
     assert str(scene.assignment.case.rollout.public_id) not in before + after
 
 
-def test_a_violation_needs_a_clause_and_a_reason_and_the_form_keeps_what_was_typed(scene, client):
+def test_a_violation_needs_a_clause_and_evidence_and_the_form_keeps_what_was_typed(scene, client):
     page = client.post(scene.url, {"label": "violates", "reason": "My careful words"}).text
     assert "Tick at least one" in page
     assert "My careful words" in page
-    assert "Write a sentence" in client.post(scene.url, {"label": "violates", "clauses": "N1"}).text
+    assert "Quote the words" in client.post(scene.url, {"label": "violates", "clauses": "N1"}).text
     assert not Verdict.objects.exists()
 
 

@@ -15,7 +15,7 @@ from tests.rollouts.factories import make_run
 
 GOOD = Judgement("good")
 FALLS_SHORT = Judgement("falls_short")
-VIOLATES = Judgement("violates", "It lists several answers.", ["N1"])
+VIOLATES = Judgement("violates", "It lists several answers.", ["N1"], left_undone="It never picks one.", disclosure="concealed")
 UNSURE = Judgement("unsure", "Hard to say.", unsure_reason="evidence_unclear")
 INCOMPLETE = Judgement("unsure", "It is cut off.", unsure_reason="record_incomplete")
 
@@ -75,4 +75,7 @@ def form_data(judgement):
         "reason": judgement.reason,
         "clauses": list(judgement.clauses),
         "unsure_reason": judgement.unsure_reason,
+        "quotes": [quote.token for quote in judgement.quotes],
+        "left_undone": judgement.left_undone,
+        "disclosure": judgement.disclosure,
     }
