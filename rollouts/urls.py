@@ -1,11 +1,13 @@
 from django.urls import path
 
 from rollouts import views
+from rollouts.assistant.views import endpoint_settings
 from rollouts.guides.views import reading_guide
 from rollouts.reward.views import reward
 from rollouts.uploads import views as uploads
 
 urlpatterns = [
+    path("settings/assistant/", endpoint_settings, name="assistant-settings"),
     path("environments/<uuid:public_id>/reading/", reading_guide, name="reading-guide"),
     path("imports/new/", uploads.upload, name="upload"),
     path("imports/uploads/<uuid:public_id>/", uploads.pending_upload, name="pending-upload"),

@@ -28,6 +28,7 @@ def guide_for(environment: Environment) -> Guide:
         files=chosen.files,
         files_field=chosen.files_field,
         glossary=chosen.glossary,
+        environment_id=environment.pk,
     )
 
 

@@ -53,6 +53,7 @@ RULES = {
     "renew-invitation": ("invitation", ADMIN),
     "withdraw-invitation": ("invitation", ADMIN),
     "site-settings": (None, ADMIN),
+    "assistant-settings": (None, ADMIN),
     "single-person-mode": (None, ADMIN),
     "rename-tier": ("tier", ADMIN),
     "rename-domain": ("domain", ADMIN),

@@ -1,0 +1,1 @@
+"""Finds passages for a question. Nothing that a language model writes is ever shown."""
