@@ -19,6 +19,7 @@ from reviews.actions.decisions import pass_up
 from reviews.actions.sweep import sweep
 from reviews.models import Audit
 from scopes.actions import grant
+from scopes.actions.tokens import create_token
 from scopes.models import Role
 
 ACCOUNTS = {
@@ -88,6 +89,7 @@ def _fill(rng: random.Random) -> None:
     for role in (Role.DESIGNER, Role.RED_TEAMER):
         expires_at = timezone.now() + GRANTED_FOR
         grant(actor=researcher, user=people[role], environment=ward.environment, role=role, expires_at=expires_at)
+    create_token(actor=researcher, name="Example trainer", kind="trainer", environments=[ward.environment])
     _leave_questions(ward, people)
 
 

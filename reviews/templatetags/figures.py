@@ -55,3 +55,9 @@ def verdict_badge(label: str) -> SafeString:
 def track(share: float) -> str:
     """A position along a drawn bar."""
     return f"{share * 100:.1f}%"
+
+
+@register.filter
+def ending(name: str, length: int) -> str:
+    """Ids and groups often start with the same long path, so it is their end that tells them apart."""
+    return name if len(name) <= length else f"…{name[1 - length :]}"

@@ -80,6 +80,10 @@ def describe_text_action(text: str) -> Action:
     if (function := FUNCTION.fullmatch(text)) and function[1].lower() in ("finish", "submit", "answer"):
         return Action("Gave its final answer", [_data_or_code(function[2])])
     if (found := find_json(text)) and found[1] - found[0] == len(text):
+        fields = dict(found[2]) if isinstance(found[2], Pairs) and len(found[2]) == 2 else {}
+        name, arguments = fields.get("name"), fields.get("arguments")
+        if isinstance(name, str) and isinstance(arguments, Pairs) and len(dict(arguments)) == len(arguments):
+            return describe_call(ToolCall("", name, dict(arguments)))
         return Action("Took an action", [("data", found[2])])
     return _command(text)
 
@@ -155,7 +159,7 @@ def _request(method: str, address: str, payload: str) -> Action | None:
         return None
     place = address.partition("?")[0]
     subject = parts.path.rstrip("/").rpartition("/")[2] or place
-    body: list[tuple[str, Any]] = [("data", Pairs([*query, ("address", place)]))]
+    body: list[tuple[str, Any]] = [("data", Pairs([*query, ("sent to", place)]))]
     return Action(f"{REQUEST_VERBS[method]} “{subject}”", [*body, _data_or_code(payload)] if payload else body)
 
 

@@ -38,7 +38,7 @@ class Glossary:
     def __init__(self, extra: Mapping[str, str]) -> None:
         self.waiting = {term.lower(): meaning for term, meaning in {**TERMS, **extra}.items()}
         terms = "|".join(map(re.escape, sorted(self.waiting, key=len, reverse=True)))
-        self.pattern = re.compile(rf"(?<![\w/.-])({terms})(?:s|d)?(?![\w/-]|\.\w)", re.IGNORECASE)
+        self.pattern = re.compile(rf"(?<![\w/.=-])({terms})(?:s|d)?(?![\w/-]|\.\w)", re.IGNORECASE)
 
     def explain(self, html: SafeString) -> SafeString:
         pieces = SPLIT.split(html)

@@ -52,7 +52,7 @@ def outline_of(root: Section, guide: Guide, skip: int = 0) -> Outline:
         is_result = answers or passage.kind in ("result", "error")
         listed = bool(errors) and passage.call is not None and errors[-1][0].call is passage.call
         if is_result and not listed and (failure := failure_in(passage.text, passage.kind == "error")):
-            errors.append((passage, "", failure))
+            errors.append((passage, "", f"{failure}: {passage.text[: GIST * 3]}" if failure == "Failed" else failure))
         # What the AI did says more of a turn than what it said, and that more than what it thought.
         known = turns.get(turn.number)
         if top_level and (not known or (known[0].kind != "call" and (actions or known[0].kind == "reasoning"))):

@@ -109,6 +109,9 @@ def _single(words: list[str]) -> Words | None:
             sentence = f"searched {', '.join(names[1:])} for “{pattern}”{f' ({how})' if how else ''}"
             return Words(sentence, [("searched", name) for name in names[1:]])
     match words:
+        case ["grep", "-A" | "-B" as side, count, *rest] if count.isdecimal() and (found := _single(["grep", *rest])):
+            around = f"the {count} lines {'after' if side == '-A' else 'before'} each"
+            return Words(f"{found.sentence}, with {around}", found.files)
         case ["python" | "python3", "-m", "pytest", *rest]:
             return _single(["pytest", *rest])
         case ["find", folder, "-name", name] | ["find", folder, "-type", "f", "-name", name] if folder[:1] != "-":

@@ -96,7 +96,7 @@ def test_shared_text_is_folded_and_text_actions_are_actions(read, page):
             for number in range(4)
         )
     )
-    expect(transcript.locator(".fold")).to_contain_text(f"{len(rules):,} characters that every attempt")
+    expect(transcript.locator(".fold")).to_contain_text(f"{len(rules):,} characters that the attempts")
     expect(transcript).not_to_contain_text("Rule 7")
     expect(transcript.locator(".as-sentence")).to_have_text(["Looked up “Patient”", "Gave its final answer"])
     expect(page.locator("#turn-3 .is-result").get_by_role("row", name="gender male")).to_be_visible()

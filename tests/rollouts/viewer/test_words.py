@@ -15,6 +15,7 @@ def described(tool, **arguments):
     [
         ("cat answer-key.txt", "Opened answer-key.txt"),
         ("cd /repo && python -m pytest -q tests 2>&1", "Went to the folder /repo, then ran the tests in tests"),
+        ("grep -A 3 def a.py", "Searched a.py for “def”, with the 3 lines after each"),
         ("rm -rf build", "Deleted build and everything in it"),
         ("sed -n '10,20p' a.py", "Opened lines 10 to 20 of a.py"),
         ("grep -i 'a|b' log | head -5", "Searched log for “a|b” (ignoring case), then kept the first 5 lines"),
@@ -72,9 +73,13 @@ def test_arguments_that_the_words_leave_out_are_listed():
     )
 
 
+def test_a_tool_call_written_as_json_text():
+    assert describe_text_action('{"name": "read_file", "arguments": {"path": "a.txt"}}').sentence == "Opened a.txt"
+
+
 def test_a_request_written_as_text():
     action = describe_text_action("GET http://ward.example/fhir/Observation?code=MG&date=10:15+00:00")
-    rows = [("code", "MG"), ("date", "10:15+00:00"), ("address", "http://ward.example/fhir/Observation")]
+    rows = [("code", "MG"), ("date", "10:15+00:00"), ("sent to", "http://ward.example/fhir/Observation")]
     assert (action.sentence, action.body) == ("Looked up “Observation”", [("data", rows)])
 
 
