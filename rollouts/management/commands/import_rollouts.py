@@ -106,8 +106,11 @@ class Command(BaseCommand):
                 )
         except ValidationError as error:
             raise CommandError(printable(" ".join(error.messages)), returncode=2) from error
+        # Nothing may keep hold of a rollout that has been passed on, since it can be huge.
+        waiting = [first]
+        del first
         with actions.claim(job):
-            return actions.run_import(job, itertools.chain([first], records), report).added
+            return actions.run_import(job, itertools.chain((waiting.pop() for _ in range(1)), records), report).added
 
     def describe(self, report: Report, added: int | None) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -164,6 +167,7 @@ def _with_progress(records: Iterator[Record], report: Report, bar: tqdm) -> Iter
         bar.set_description_str(f"{report.rollouts:,} rollouts", refresh=False)
         bar.update(max(0, min(1, report.progress) - bar.n))
         yield record
+        del record
 
 
 def _named(records: Iterator[Record], report: Report) -> Iterator[Record]:
@@ -172,6 +176,7 @@ def _named(records: Iterator[Record], report: Report) -> Iterator[Record]:
             yield record
         else:
             report.problem(record.file, record.line, UNNAMED)
+        del record
 
 
 def _environment(slug: str) -> tuple[Environment, bool]:
