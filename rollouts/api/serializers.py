@@ -4,7 +4,7 @@ import msgspec
 from rest_framework import serializers
 
 from rollouts.formats import messages
-from rollouts.models import Rollout, RunPart, Split
+from rollouts.models import Rollout, Split
 from scopes.models import Environment
 
 LARGEST_PAGE = 1000
@@ -17,7 +17,7 @@ class EnvironmentSerializer(serializers.ModelSerializer[Environment]):
         fields = ["slug", "name"]
 
 
-class RunSerializer(serializers.Serializer[RunPart]):
+class RunSerializer(serializers.Serializer[Any]):
     """One run's rollouts in one environment."""
 
     run = serializers.CharField(source="run.name")
