@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -125,9 +126,10 @@ class Painter:
 
     def value(self, value: Any, document: bool = True) -> list[Block]:
         """A case fact or a sandbox file."""
-        if not isinstance(value, str):
-            return [Block("data", 0, 0, render_data(value))]
-        return self._rich(value, 0, len(value), prose=document)
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        if len(text) > LONGEST_RENDERED:
+            return self._between_folds(text, "plain", [(0, LONGEST_RENDERED)], 0, len(text), [])
+        return self._rich(text, 0, len(text), prose=document)
 
     def _stretches(self, text: str, style: str, marks: Sequence[Mark]) -> list[Block]:
         if len(text) <= (FIRST_STRETCH if marks else LONGEST_RENDERED):

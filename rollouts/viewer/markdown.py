@@ -25,6 +25,8 @@ CLEANER = nh3.Cleaner(
 )
 FENCED = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 BARE_CODE = re.compile(r"^(?:def|class|function|for|if|while) [^\n]*[:{] *\r?\n[ \t]+\S", re.MULTILINE)
+# The parser or the cleaner would replace these without a trace.
+UNPARSEABLE = re.compile("[\0\ud800-\udfff]|\r(?!\n)")
 TAG = re.compile(r"<[^>]*>")
 NOT_A_LETTER = re.compile(r"[\W_]+")
 
@@ -36,8 +38,8 @@ def is_bare_code(text: str) -> bool:
 
 def render_markdown(text: str) -> SafeString | None:
     """None where rendering would lose a word, as it does with a table's surplus cells: show that text plain."""
-    if "\0" in text or "\r" in text.replace("\r\n", ""):
-        return None  # The parser would replace these without a trace.
+    if UNPARSEABLE.search(text):
+        return None
     lines = text.replace("\r\n", "\n").split("\n")
     html = CLEANER.clean(_blocks(PARSER.parse(text), lines))
     shown = unescape(TAG.sub("", re.sub(r'<li value="(\d+)">', r"\1", html)))

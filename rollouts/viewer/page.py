@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from django.utils.safestring import SafeString
@@ -83,6 +84,10 @@ class Reader:
 
     def view(self, url: str = "", name: str = "turn") -> TranscriptView:
         section = self.opening(self.root, FIRST_TURNS, LAST_TURNS)
+        opening = list(takewhile(lambda item: isinstance(item, TurnView), section.items))
+        task = [turn for turn in self.root.turns[: len(opening)] if turn.index < self.prompt_length]
+        if opening and isinstance(last := opening[max(0, len(task) - 1)], TurnView):
+            last.ends_task = True
         whole = not any(isinstance(item, Gap) for item in section.items)
         facts = [(label, field_of(self.transcript, name)) for label, name in self.guide.facts]
         return TranscriptView(
@@ -92,7 +97,10 @@ class Reader:
             error=marked(self.transcript.error[:LONGEST_RENDERED]),
             outline=outline_of(self.root, self.guide) if whole else None,
             facts=[(label, self.painter.value(value)) for label, value in facts if value is not None],
-            files=[(marked(name), len(text), self._file(name, text)) for name, text in self._files()],
+            files=[
+                (marked(name), len(text), self.painter.value(text, name.endswith((".md", ".txt"))))
+                for name, text in self._files()
+            ],
         )
 
     def opening(self, section: Section, first: int, last: int = 0) -> SectionView:
@@ -155,7 +163,6 @@ class Reader:
                 else self._passage(section, turn, entry)
                 for entry in section.contents(turn)
             ],
-            ends_task=section is self.root and turn.index == max(0, self.prompt_length - 1),
         )
 
     def _section_view(self, section: Section, items: list[TurnView | Gap]) -> SectionView:
@@ -165,10 +172,6 @@ class Reader:
         own: Any = field_of(self.transcript, self.guide.files_field) if self.guide.files_field else None
         pairs = own.items() if isinstance(own, dict) else [(name, "") for name in own] if isinstance(own, list) else []
         return [*self.guide.files, *((str(name), str(text or "")) for name, text in pairs)]
-
-    def _file(self, name: str, text: str) -> list[Block]:
-        blocks = self.painter.value(text[:LONGEST_RENDERED], document=name.lower().endswith((".md", ".txt")))
-        return blocks + [Block("fold", LONGEST_RENDERED, len(text))] * (len(text) > LONGEST_RENDERED)
 
 
 def view_of(

@@ -9,10 +9,11 @@ from itertools import pairwise
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
-# Controls, zero-width and bidirectional marks, fillers and tag characters: each can hide or reorder what a reader sees.
+# Controls, zero-width and bidirectional marks, fillers and tag characters can hide or reorder what a reader sees.
+# Half a surrogate pair, which decoding JSON can produce, cannot be sent to a browser at all.
 HIDING = (
     "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f"
-    "\u3164\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f\U000e0100-\U000e01ef"
+    "\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f\U000e0100-\U000e01ef"
 )
 # Ordinary in emoji, Persian and Windows files, so only the exact text marks a single one.
 ORDINARY = "\r\xa0\u200c\u200d\ufe00-\ufe0f"

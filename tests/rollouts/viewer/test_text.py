@@ -2,6 +2,7 @@ import re
 from html import unescape
 
 import pytest
+from django.template.loader import render_to_string
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +11,7 @@ from rollouts.transcript import Message, Subagent, Text
 from rollouts.viewer import view_of
 from rollouts.viewer.blocks import Painter
 from rollouts.viewer.data import find_json, render_data
-from rollouts.viewer.guide import Guide, likely_action_rule, shared_sentences
+from rollouts.viewer.guide import ACTION_RULES, Guide, likely_action_rule, shared_sentences
 from rollouts.viewer.markdown import render_markdown
 from rollouts.viewer.passages import Section
 from rollouts.viewer.places import locate, search
@@ -149,3 +150,19 @@ def test_a_turn_that_the_model_did_not_write_or_may_have_forged_says_so():
     assert "did not write this" in speakers[1]
     assert (speakers[2], speakers[3]) == ("The task", "The AI")
     assert "could have written itself" in speakers[4]
+
+
+def page_of(transcript, guide=None):
+    return render_to_string("rollouts/viewer/transcript.html", {"transcript": view_of(transcript, guide)})
+
+
+def test_half_a_surrogate_pair_inside_json_is_shown_and_can_be_sent():
+    call = r'<tool_call>{"name": "write", "arguments": {"path": "a.md", "text": "b \ud83d"}}</tool_call>'
+    transcript = transcript_of(used("get", r'{"note": "a \ud83d"}'), said("assistant", call))
+    assert page_of(transcript, Guide(action_pattern=ACTION_RULES["tags"][1])).encode().count(b"U+D83D") == 2
+
+
+def test_case_facts_show_after_a_prompt_of_many_turns_and_a_huge_one_says_what_is_left_out():
+    transcript = transcript_of(*[said("user", "An example.")] * 60, said("assistant", "Done."), reference="x " * 40_000)
+    page = page_of(transcript, Guide(facts=[("Expected", "reference")]))
+    assert (page.count("Case facts"), "20,000 characters not shown here" in page) == (1, True)
