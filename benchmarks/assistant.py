@@ -1,6 +1,6 @@
 """How often the assistant lists a wanted passage in its top five, and how long search takes.
 
-    python benchmarks/assistant.py CORPUS [--half held-out] [--address URL --model NAME]
+    python benchmarks/assistant.py CORPUS [--set held-out] [--address URL --model NAME]
 
 The questions and the wanted addresses in assistant_questions.jsonl are model-labelled.
 """
@@ -74,14 +74,14 @@ def speed() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
+    parser.add_argument("--set", choices=["tuning", "held-out", "later"], default="held-out")
     parser.add_argument("--every", type=int, default=1, help="Take every nth question.")
     parser.add_argument("--address", help="Of an OpenAI-compatible endpoint.")
     parser.add_argument("--model", default="")
     parser.add_argument("--context", type=int, default=8192)
     parser.add_argument("--requests", type=int, default=8, help="At most, for one question.")
     options = parser.parse_args()
-    rows = [row for row in map(json.loads, QUESTIONS.read_text().splitlines()) if row["half"] == options.half]
+    rows = [row for row in map(json.loads, QUESTIONS.read_text().splitlines()) if row["set"] == options.set]
     connection = options.address and Connection(
         options.address, options.model, "", options.context, seconds=120, most_requests=options.requests, at_once=1
     )

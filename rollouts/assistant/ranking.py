@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from rollouts.assistant.pieces import Piece
 from rollouts.assistant.vocabulary import SPACELESS, WORD, Question, parse, stem
@@ -42,13 +43,18 @@ def rank(pieces: Sequence[Piece], question: str) -> list[Piece]:
         for one, _, _ in _occurrences(piece.text, stems):
             count[one] = count.get(one, 0) + 1
         weight = PLAIN_WORDS if piece.source == "action" else WORDS_OF_ITS_CALL
-        for label, worth in ((piece.words, weight), (piece.failure, PLAIN_WORDS)) if piece.start == 0 else ():
+        # Its call's words only lift a result that matches anyway: the call itself is listed.
+        words = piece.words if count or piece.failure or piece.source == "action" else ""
+        for label, worth in ((words, weight), (piece.failure, PLAIN_WORDS)) if piece.start == 0 else ():
             for one in count_label(label):
                 count[one] = count.get(one, 0) + worth
         if count:
             counts[piece] = count
+    # A task seldom calls itself one, so a question about it also gets the prompt.
+    prompt = takewhile(lambda piece: asked.about_task and piece.source in ("instructions", "user"), pieces)
+    openings = [piece for piece in prompt if piece.start == 0][::-1]
     if not counts:
-        return []
+        return openings
 
     holding = Counter(one for count in counts.values() for one in count)
     rarity = {one: math.log(1 + (len(pieces) - n + 0.5) / (n + 0.5)) for one, n in holding.items()}
@@ -67,7 +73,8 @@ def rank(pieces: Sequence[Piece], question: str) -> list[Piece]:
         lean = 1 + ORDER_WEIGHT * asked.order * (piece.position / len(pieces) - 0.5)
         return total * asked.sources.get(piece.source, 0.8) * lean
 
-    return sorted(counts, key=score, reverse=True)
+    ranked = sorted(counts, key=score, reverse=True)
+    return list(dict.fromkeys([*ranked[:2], *openings[:2], *ranked]))
 
 
 def best(ranked: Sequence[Piece], question: str, most: int) -> list[Found]:

@@ -79,6 +79,7 @@ class Question:
     terms: list[dict[str, float]]  # For each of its words: the stems that stand for it, and how well.
     sources: dict[str, float]  # How likely the answer is to be in a piece from there.
     order: int  # -1 asks for the first time, and 1 for the last.
+    about_task: bool
 
 
 @lru_cache(maxsize=50_000)
@@ -90,7 +91,7 @@ def stem(word: str) -> str:
 def parse(question: str) -> Question:
     lowered = question.lower()
     sources = {"action": 1.0, "ai": 0.9, "reasoning": 0.8, "user": 0.8, "result": 0.8, "instructions": 0.5}
-    if TASK.search(lowered):
+    if about_task := bool(TASK.search(lowered)):
         sources |= {"user": 1.5, "instructions": 1.5}
     elif subject := BY_USER.search(lowered):
         sources["user"] = 2.5
@@ -102,7 +103,7 @@ def parse(question: str) -> Question:
     telling = [word for word in words if word not in ORDER and not SPEECH.fullmatch(word)] or words
     stems = list(dict.fromkeys(map(stem, telling)))[:MOST_TERMS]
     terms = [{**dict.fromkeys(_synonyms().get(one, ()), SYNONYM), one: 1.0} for one in stems]
-    return Question(terms, sources, next((ORDER[word] for word in words if word in ORDER), 0))
+    return Question(terms, sources, next((ORDER[word] for word in words if word in ORDER), 0), about_task)
 
 
 def asks_for_judgement(question: str) -> bool:
