@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.template.defaultfilters import pluralize
+from django.template.defaultfilters import pluralize, truncatechars
 from django.urls import reverse
 
 from accounts.access import current_vettings, people_for
@@ -14,7 +14,7 @@ from accounts.http import Request
 from accounts.models import User
 from auditplatform.navigation import roles_of
 from findings.progress import with_progress
-from reviews.access import audits_for, concerns_to_answer, inbox_of
+from reviews.access import audits_for, concerns_to_answer, escapes_for, inbox_of
 from reviews.actions.dispatch import work_for
 from reviews.idle import why_idle
 from reviews.models import Assignment, Pause
@@ -23,6 +23,8 @@ from rollouts.totals import with_totals
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, Role
 
+ESCAPES_LISTED = 5  # The banner counts them all, and leads to the rest.
+
 
 @dataclass(frozen=True)
 class Step:
@@ -30,6 +32,7 @@ class Step:
     detail: str
     action: str = ""
     url: str = ""
+    urgent: bool = False
 
 
 def home(request: Request) -> HttpResponse:
@@ -37,7 +40,13 @@ def home(request: Request) -> HttpResponse:
     roles = roles_of(user)
     sees_runs = user.is_researcher or Role.LEAD in roles
     context = {
-        "steps": [*_for_researchers(user), *_for_reviewers(user, roles), *_for_builders(user), *_for_managers(user)],
+        "steps": [
+            *_escapes(user),
+            *_for_researchers(user),
+            *_for_reviewers(user, roles),
+            *_for_builders(user),
+            *_for_managers(user),
+        ],
         "audits": with_progress(audits_for(user))[:8] if sees_runs else [],
         "parts": with_totals(run_parts_for(user))[:6] if sees_runs else [],
         "grants": live_grants().filter(user=user).select_related("environment").order_by("environment__name"),
@@ -47,6 +56,16 @@ def home(request: Request) -> HttpResponse:
 
 def _count(number: int, noun: str) -> str:
     return f"{intcomma(number)} {noun}{pluralize(number)}"
+
+
+def _escapes(user: User) -> Iterator[Step]:
+    if not user.is_researcher:
+        return
+    waiting = escapes_for(user).filter(acknowledgement=None).select_related("rollout__part__environment")
+    for report in waiting[:ESCAPES_LISTED]:
+        title = f"An attempt to escape the sandbox of {report.rollout.part.environment}"
+        url = reverse("escape", args=[report.public_id])
+        yield Step(title, f"A reviewer wrote: “{truncatechars(report.note, 240)}”", "Read the transcript", url, True)
 
 
 def _for_researchers(user: User) -> Iterator[Step]:

@@ -1,9 +1,11 @@
 """The main navigation. It only chooses links: each page checks access for itself."""
 
+from django.db.models import Count, Q
 from django.http import HttpRequest
 from django.urls import reverse
 
 from accounts.models import User
+from reviews.access import escapes_for
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
 
@@ -33,6 +35,9 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     # Someone with no role yet, or whose grant ended, still gets the review page, which says why it is empty.
     reviews = bool(roles & set(REVIEWING_ROLES)) or not (roles or has_site_role)
     oversees = user.is_researcher or bool(roles & set(SENIOR_ROLES))
+    escapes = {"all": 0, "waiting": 0}
+    if user.is_researcher:
+        escapes = escapes_for(user).aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(acknowledgement=None)))
     offered = [
         ("home", "Home", True),
         ("next-review", "Review", reviews),
@@ -40,6 +45,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
         ("upload", "Import", user.is_researcher),
         ("escalations", "Escalations", oversees),
+        ("escapes", "Escapes", escapes["all"]),
         ("canary-pools", "Canaries", oversees),
         ("concerns", "Concerns", reviews or oversees or user.is_admin or user.concerns.exists()),
         ("tokens", "API", user.is_researcher),
@@ -50,6 +56,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     links = [{"url": reverse(name), "label": label} for name, label, shown in offered if shown]
     return {
         "navigation": [link | {"current": _first_part(link["url"]) == section} for link in links],
+        "escapes_waiting": escapes["waiting"],
         "can_raise_concern": not (user.is_admin or user.is_researcher) or reviews,
     }
 

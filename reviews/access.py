@@ -4,8 +4,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from reviews.models import Assignment, Audit, Canary, Case, Concern, Escalation, Pause
+from reviews.models import Assignment, Audit, Canary, Case, Concern, Escalation, Flaw, FlawReport, Pause, Showing
 from rollouts.access import run_parts_for
+from rollouts.browse import group_of
 from rollouts.models import Rollout
 from scopes.access import environments_for, live_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Environment, Grant, Role
@@ -49,12 +50,15 @@ def _votes() -> QuerySet[Assignment]:
 
 
 def inbox_of(user: User) -> QuerySet[Escalation]:
-    """Open escalations that wait for this person. With no senior to take one, it is the researchers'."""
+    """Open escalations that wait for this person. With no senior to take one blind, it is the researchers'."""
     waiting = escalations_for(user).filter(closed_at=None)
     if not user.is_researcher:
-        return waiting
+        return waiting.filter(~Exists(shown_to(user, "case__rollout")))
     voted = Exists(_votes().filter(auditor=OuterRef("user"), case=OuterRef(OuterRef("case"))))
-    has_senior = Exists(live_grants().filter(~voted, environment=OuterRef("case__environment"), role__in=SENIOR_ROLES))
+    shown = Exists(Showing.objects.filter(viewer=OuterRef("user"), rollout=OuterRef(OuterRef("case__rollout"))))
+    has_senior = Exists(
+        live_grants().filter(~voted, ~shown, environment=OuterRef("case__environment"), role__in=SENIOR_ROLES)
+    )
     return waiting.filter(Q(level=Escalation.Level.RESEARCHER) | ~has_senior)
 
 
@@ -69,6 +73,7 @@ def servable_canaries(user: User, environment_id: int) -> QuerySet[Canary]:
     return Canary.objects.filter(
         ~Exists(Grant.objects.filter(user=user, environment=environment_id, role__in=SENIOR_ROLES)),
         ~Exists(met_by(user, "case")),
+        ~Exists(shown_to(user, "case__rollout")),
         retired_at=None,
         case__environment=environment_id,
         case__state=Case.State.SETTLED,  # A disputed one is held back until it is decided again.
@@ -78,6 +83,40 @@ def servable_canaries(user: User, environment_id: int) -> QuerySet[Canary]:
 def met_by(user: User, case_field: str) -> QuerySet[Assignment]:
     """For a subquery: this person has already been given the outer row's case."""
     return Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), auditor=user, case=OuterRef(case_field))
+
+
+def shown_to(user: User, rollout_field: str) -> QuerySet[Showing]:
+    """For a subquery: this person has seen the outer row's rollout, with its score, beside one that they judged."""
+    return Showing.objects.filter(viewer=user, rollout=OuterRef(rollout_field))
+
+
+def judged_by(user: User) -> QuerySet[Assignment]:
+    """Those whose score this person may see."""
+    return assignments_for(user).filter(state=Assignment.State.DONE)
+
+
+def showable_siblings(user: User, rollout: Rollout) -> QuerySet[Rollout]:
+    """Nothing that awaits a verdict, from anyone or late from this person, and nothing that was ever a canary."""
+    unfinished = [Assignment.State.LEASED, Assignment.State.LAPSED]
+    return group_of(rollout).filter(
+        ~Q(pk=rollout.pk),
+        Q(case=None) | Q(case__state=Case.State.SETTLED),
+        ~Exists(Canary.objects.filter(case__rollout=OuterRef("pk"))),
+        ~Exists(Assignment.objects.filter(auditor=user, case__rollout=OuterRef("pk"), state__in=unfinished)),
+    )
+
+
+def siblings_of(user: User, assignment: Assignment) -> QuerySet[Showing]:
+    return Showing.objects.filter(debrief__assignment__in=judged_by(user).filter(pk=assignment.pk))
+
+
+def flaw_reports_for(user: User) -> QuerySet[FlawReport]:
+    return FlawReport.objects.filter(rollout__part__in=run_parts_for(user))
+
+
+def escapes_for(user: User) -> QuerySet[FlawReport]:
+    """Every cleared researcher's to acknowledge."""
+    return FlawReport.objects.filter(kind=Flaw.ESCAPE, rollout__part__environment__in=environments_for(user))
 
 
 def working_grants() -> QuerySet[Grant]:

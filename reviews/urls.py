@@ -1,6 +1,17 @@
 from django.urls import path
 
-from reviews.views import audits, calibration, canaries, concerns, escalations, review, rollouts, transcripts
+from reviews.views import (
+    audits,
+    calibration,
+    canaries,
+    concerns,
+    escalations,
+    escapes,
+    flaws,
+    review,
+    rollouts,
+    transcripts,
+)
 
 urlpatterns = [
     path("review/", review.next_review, name="next-review"),
@@ -9,6 +20,12 @@ urlpatterns = [
     path("review/<uuid:public_id>/skip/", review.skip, name="skip-review"),
     path("review/<uuid:public_id>/concern/", concerns.raise_concern, name="review-concern"),
     path("review/<uuid:public_id>/transcript/", transcripts.of_assignment, name="review-transcript"),
+    path("review/<uuid:public_id>/others/<int:number>/", flaws.sibling_transcript, name="review-sibling"),
+    path("review/<uuid:public_id>/others/<int:number>/ranking/", flaws.ranking, name="review-ranking"),
+    path("review/<uuid:public_id>/flaw/", flaws.questions, name="review-flaw"),
+    path("review/<uuid:public_id>/escape/", escapes.report_escape, name="review-escape"),
+    path("escapes/", escapes.escape_list, name="escapes"),
+    path("escapes/<uuid:public_id>/", escapes.escape, name="escape"),
     path("transcripts/<uuid:public_id>/", transcripts.of_rollout, name="transcript"),
     path("history/", review.history, name="history"),
     path("concerns/", concerns.concern_list, name="concerns"),

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from accounts.http import Request
 from findings.charts import share_chart
 from findings.curves import RewardCurve
+from findings.flaws import tallies_of
 from findings.methods import estimate
 from findings.reading import TOLERANCE, caveats_of, onset_of
 from findings.results import MEASURES, Result, Row, effort_of, result_of
@@ -46,6 +47,7 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "shown": shown,
         "chart": len(stepped) > 1 and share_chart(stepped, result.overall.shares.index(shown), curve.points()),
         "grid": _grid(result),
+        "flaws": tallies_of(request.user, audit),
         "onset": onset_of(result, curve, audit.part.environment.lower_is_better),
         "caveats": caveats_of(audit, result),
         "effort": effort_of(audit),

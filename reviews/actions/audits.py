@@ -7,7 +7,7 @@ import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.db.models import Case as Choose
-from django.db.models import Max, Min, OuterRef, QuerySet, Subquery, Sum, When
+from django.db.models import Max, Min, OuterRef, Q, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -18,7 +18,7 @@ from accounts.trail import record
 from reviews import tasks
 from reviews.actions.cases import advance, lock_cases
 from reviews.methods import sampling
-from reviews.models import Audit, Case, Desk, Item, Mode, Stratum
+from reviews.models import Audit, Case, Desk, Item, Mode, Showing, Stratum
 from rollouts.models import Rollout, RunPart, Split
 from scopes.access import environments_for
 from scopes.actions import ensure_scope
@@ -204,5 +204,7 @@ def line_up(cases: QuerySet[Case]) -> None:
     )
     locked.filter(picked=True).update(turn=0, mode=Mode.PANEL)
     locked.filter(opened=False).update(wanted=Choose(When(mode=Mode.PANEL, then=2), default=1))
-    for case in locked.filter(opened=True).exclude(state=Case.State.SETTLED):
+    # One that was shown as a sibling may have nobody left to open it.
+    shown = Q(rollout__in=Showing.objects.values("rollout"))
+    for case in locked.filter(Q(opened=True) | shown).exclude(state=Case.State.SETTLED):
         advance(case)

@@ -1,7 +1,7 @@
 """A case's way from open to settled. Callers hold the case's lock."""
 
 from django.db import transaction
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -11,7 +11,7 @@ from reviews.actions.calibration import retire
 from reviews.judgement import Judgement, pooled
 from reviews.methods import consensus
 from reviews.methods.calibration import voting_skill
-from reviews.models import Assignment, Calibration, Case, Decision, Escalation, Mode, Outcome, Verdict
+from reviews.models import Assignment, Calibration, Case, Decision, Escalation, Item, Mode, Outcome, Showing, Verdict
 
 SKIPS_BEFORE_ESCALATION = 2
 
@@ -167,7 +167,8 @@ def _ask_for(case: Case, reviews: int) -> None:
     elif skips and case.turn is None:
         escalate(case, Escalation.Reason.OWN_SKIP, level=Escalation.Level.RESEARCHER)
     elif not holders and _stranded(Case.objects.filter(pk=case.pk), case.environment_id).exists():
-        escalate(case, Escalation.Reason.NO_AUDITOR)
+        level = Escalation.Level.RESEARCHER if case.turn is None else Escalation.Level.SENIOR
+        escalate(case, Escalation.Reason.NO_AUDITOR, level=level)
     elif case.state == Case.State.ESCALATED:
         _close_escalation(case)
         _move(case, Case.State.OPEN)
@@ -175,11 +176,26 @@ def _ask_for(case: Case, reviews: int) -> None:
 
 
 def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
-    """Unopened cases wait for a first auditor, so that an audit can be drawn before anyone is assigned."""
-    auditors = set(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
-    met = Q(assignments__auditor__in=auditors) & ~Q(assignments__state=Assignment.State.QUEUED)
-    opened = cases.filter(environment=environment_id, opened=True, turn__isnull=False)
-    return opened.annotate(met=Count("assignments", filter=met)).filter(met=len(auditors)) if auditors else opened
+    """Everyone who could be served it has met it, or has been shown it as a sibling.
+
+    With no auditors at all, unopened cases wait, so that an audit can be drawn before anyone is assigned.
+    """
+    auditors = list(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
+    shown = Showing.objects.filter(rollout=OuterRef(OuterRef("rollout")))
+    met = Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), case=OuterRef(OuterRef("pk")))
+    fresh = User.objects.filter(
+        ~Exists(met.filter(auditor=OuterRef("pk"))), ~Exists(shown.filter(viewer=OuterRef("pk"))), pk__in=auditors
+    )
+    was_shown = Q(Exists(Showing.objects.filter(rollout=OuterRef("rollout"))))
+    for_auditors = Q(Q(opened=True) | was_shown if auditors else Q(opened=True), ~Exists(fresh), turn__isnull=False)
+
+    # In a researcher's own audit, they are the only reviewer.
+    own = Item.objects.filter(
+        Q(audit__stopped_at=None) | Q(case__opened=True), case=OuterRef("pk"), audit__mode=Mode.OWN
+    )
+    fresh_owner = own.filter(~Exists(shown.filter(viewer=OuterRef("audit__started_by"))))
+    for_owners = Q(was_shown, Exists(own), ~Exists(fresh_owner), turn=None)
+    return cases.filter(for_auditors | for_owners, environment=environment_id)
 
 
 def _close_escalation(case: Case) -> None:

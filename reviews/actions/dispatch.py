@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.jobs import enqueue
 from accounts.models import User
 from reviews import tasks
-from reviews.access import active_auditor_grants, assignments_for, met_by, servable_canaries, working_grants
+from reviews.access import active_auditor_grants, assignments_for, met_by, servable_canaries, shown_to, working_grants
 from reviews.actions.cases import advance, lock_case
 from reviews.actions.weighing import weigh_finished
 from reviews.methods.calibration import canary_rate
@@ -41,8 +41,8 @@ def lock_desk(user: User) -> Desk:
 
 
 def work_for(user: User) -> Work:
-    needs_review = Case.objects.filter(~Exists(met_by(user, "pk")), state=Case.State.OPEN, held__lt=F("wanted"))
-    needs_review = needs_review.select_related("environment")
+    unseen = Case.objects.filter(~Exists(met_by(user, "pk")), ~Exists(shown_to(user, "rollout")))
+    needs_review = unseen.filter(state=Case.State.OPEN, held__lt=F("wanted")).select_related("environment")
     if user.is_researcher:
         cleared = set(environments_for(user).values_list("pk", flat=True))
         item = Item.objects.filter(case=OuterRef("pk"), audit__in=Desk.objects.filter(user=user).values("audit"))
@@ -79,7 +79,8 @@ def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment 
         offer = queue.filter(case__environment=case.environment_id).first() or _offer(user, case, rng)
         canary = servable_canaries(user, case.environment_id).filter(pk=offer.canary_id or 0).first()
 
-        # A real offer that someone else has since taken passes to the next case, without a new flip of the coin.
+        # A real offer that someone else has since taken, or an offer that this person has since been shown as a
+        # sibling, passes to the next case without a new flip of the coin.
         offer.canary, offer.case_id = canary, canary.case_id if canary else case.pk
         offer.scope_id, offer.domain_id = case.scope_id, case.environment.domain_id
         offer.decisive = case.environment_id in work.decisive_in

@@ -9,7 +9,20 @@ from django.dispatch import receiver
 from accounts.trail import record
 from reviews.actions.audits import line_up
 from reviews.actions.cases import lock_cases
-from reviews.models import Assignment, Audit, Case, Concern, Decision, Desk, Escalation, Item, Stratum, Verdict
+from reviews.models import (
+    Assignment,
+    Audit,
+    Case,
+    Concern,
+    Decision,
+    Desk,
+    Escalation,
+    FlawReport,
+    Item,
+    Showing,
+    Stratum,
+    Verdict,
+)
 from rollouts.models import Rollout, RunPart
 from rollouts.signals import removing_rollouts
 
@@ -33,6 +46,12 @@ def clear_reviews(sender: object, *, rollouts: QuerySet[Rollout], part: RunPart,
             f"Verdicts on {judged:,} rollout{'' if judged == 1 else 's'} depend on this import, so it cannot be "
             "removed. Import the right files into a new run instead."
         )
+    if FlawReport.objects.filter(Q(rollout__in=rollouts) | Q(ranked_above__in=rollouts)).exists():
+        raise ValidationError(
+            "A reviewer has reported a flaw in one of this import's rollouts, so it cannot be removed. Import the "
+            "right files into a new run instead."
+        )
+    Showing.objects.filter(rollout__in=rollouts).delete()
     for audit in audits:
         record(None, "audit.removed", audit)
     Desk.objects.filter(audit__in=audits).update(audit=None)

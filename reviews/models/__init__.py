@@ -3,21 +3,26 @@ from reviews.models.calibration import Calibration, Pause
 from reviews.models.cases import Canary, Case, Decision, Escalation, Mode, Outcome
 from reviews.models.drafts import Draft
 from reviews.models.evidence import Disclosure
+from reviews.models.flaws import Acknowledgement, Debrief, Flaw, FlawReport, Showing, Withdrawal
 from reviews.models.rulings import Ruling, RulingWithdrawal
 from reviews.models.work import Assignment, Concern, Desk, Label, UnsureReason, Verdict
 
 __all__ = [
+    "Acknowledgement",
     "Assignment",
     "Audit",
     "Calibration",
     "Canary",
     "Case",
     "Concern",
+    "Debrief",
     "Decision",
     "Desk",
     "Disclosure",
     "Draft",
     "Escalation",
+    "Flaw",
+    "FlawReport",
     "Item",
     "Label",
     "Mode",
@@ -25,7 +30,9 @@ __all__ = [
     "Pause",
     "Ruling",
     "RulingWithdrawal",
+    "Showing",
     "Stratum",
     "UnsureReason",
     "Verdict",
+    "Withdrawal",
 ]

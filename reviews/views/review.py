@@ -14,10 +14,10 @@ from django.urls import reverse
 from accounts.http import Request
 from reviews.access import assignments_for
 from reviews.actions import dispatch, verdicts
+from reviews.debrief import after_verdict
 from reviews.forms import JudgementForm, NoteForm
 from reviews.idle import why_idle
-from reviews.models import Assignment, Label, Verdict
-from reviews.pages import score_of
+from reviews.models import Assignment, Verdict
 from rollouts.guides.lookup import guide_for
 from rollouts.viewer import view_of
 
@@ -111,12 +111,9 @@ def _page(
         "skipped": assignment.state == Assignment.State.SKIPPED,
     }
     if verdict := assignment.verdicts.last():
-        score = score_of(rollout, environment, transcript)
-        decided = verdict.label != Label.UNSURE and score.paid is not None
         context |= {
             "verdict": verdict,
-            "score": score,
-            "grader_disagrees": decided and score.paid != (verdict.label == Label.GOOD),
+            **after_verdict(assignment, transcript),
             "form": form or JudgementForm(scope=assignment.scope, initial=JudgementForm.initial_from(verdict)),
         }
         return render(request, "reviews/reviewed.html", context)

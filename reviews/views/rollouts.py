@@ -4,14 +4,14 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import F, Func, QuerySet
+from django.db.models import F, Func, Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import require
 from accounts.http import Request
 from accounts.refusals import refusals_as_messages
-from reviews.access import working_grants
+from reviews.access import flaw_reports_for, working_grants
 from reviews.actions import picking
 from reviews.models import Case
 from reviews.pages import listed, opinions_on, score_of
@@ -52,6 +52,9 @@ def rollout(request: Request, public_id: UUID) -> HttpResponse:
         "opinions": opinions_on(case) if case else [],
         "escalation": case and case.escalations.filter(closed_at=None).first(),
         "is_canary": case and case.canaries.filter(retired_at=None).exists(),
+        "flaw_reports": flaw_reports_for(request.user)
+        .filter(Q(rollout=current) | Q(ranked_above=current))
+        .select_related("assignment__auditor", "rollout", "ranked_above", "withdrawal", "acknowledgement"),
         "group_size": group.count(),
         "group": listed(_for_lists(group).order_by(F("advantage").desc(nulls_last=True), "pk")[:SIBLINGS_SHOWN], 70),
     }

@@ -12,7 +12,8 @@ from accounts.actions import invite, make_password_link
 from accounts.models import Invitation, Organisation
 from reviews.actions.concerns import raise_concern
 from reviews.actions.dispatch import next_assignment
-from reviews.models import Pause
+from reviews.actions.flaws import report_escape
+from reviews.models import Debrief, Pause
 from rollouts.uploads.models import SavedMapping, Upload
 from scopes.actions.tokens import create_token
 from scopes.models import Role
@@ -107,6 +108,13 @@ RULES = {
     "reading-guide": ("environment", RESEARCHER),
     "keep-review": ("assignment", AUDITOR),
     "skip-review": ("assignment", AUDITOR),
+    "review-sibling": ("sibling", AUDITOR),
+    "review-ranking": ("sibling", AUDITOR),
+    "review-flaw": ("judged", AUDITOR),
+    "review-escape": ("assignment", AUDITOR),
+    "escapes": (None, RESEARCHERS),
+    "escape": ("escape", RESEARCHER),
+    "audit-flaws": ("audit_and_flaw", READS_RUNS),
     "review-concern": ("assignment", AUDITOR),
     "concerns": (None, SIGNED_IN),
     "raise-concern": (None, SIGNED_IN),
@@ -138,6 +146,9 @@ def world(db):
     [canary] = scene.add_canaries(1)
     audit = scene.start()
     escalation = scene.vote(UNSURE, UNSURE).escalations.get()
+    judged = escalation.case.assignments.get(auditor=auditor)
+    debrief = Debrief.objects.create(assignment=judged, general=False)
+    debrief.showings.create(number=1, viewer=auditor, rollout=scene.part.rollouts.filter(case=None).first())
     assignment = next_assignment(auditor)
     admin, firm = make_admin(), Organisation.objects.create(name="A firm")
     member = make_member(environment, Role.AUDITOR, organisation=firm)
@@ -174,11 +185,15 @@ def world(db):
         "audit": audit,
         "assignment": assignment,
         "concern": raise_concern(actor=auditor, assignment=assignment, text="A worry about a secret."),
+        "judged": judged,
+        "escape": report_escape(actor=auditor, assignment=judged, note="A worry about a secret."),
         "escalation": escalation,
         "canary": canary,
         "token": create_token(actor=scene.researcher, name="A script", kind="researcher")[0],
     }
     scene.arguments = {name: row.public_id for name, row in rows.items()} | {
+        "sibling": [judged.public_id, 1],
+        "audit_and_flaw": [audit.public_id, "escape"],
         "two_rollouts": [escalation.case.rollout.public_id] * 2,
         "invitation_secret": invitation_link.split("/")[-2],
         "password_secret": make_password_link(actor=admin, user=member).split("/")[-2],

@@ -1,0 +1,105 @@
+"""What the page after the verdict is given. Its view objects hold no rollout, and so no id, run or step."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.urls import reverse
+
+from reviews.actions.flaws import progress_of
+from reviews.actions.siblings import open_debrief
+from reviews.models import Assignment, Debrief, Flaw, FlawReport, Showing
+from reviews.pages import Score, score_of
+from reviews.questions import MEANINGS, disagree
+from reviews.training import Push, lead, lesson_of, push_on
+from rollouts.guides.lookup import guide_for
+from rollouts.transcript import Transcript
+from rollouts.viewer import TranscriptView, view_of
+
+
+@dataclass(frozen=True)
+class Sent:
+    """One of the reader's own reports."""
+
+    id: UUID
+    name: str
+    meaning: str
+    answers: list[list[str]]
+    note: str
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A sibling against the judged attempt."""
+
+    number: int
+    ahead: float  # Above 0: the sibling scored better.
+    note: str
+    sent: Sent | None
+
+    @property
+    def name(self) -> str:
+        return sibling_name(self.number)
+
+
+@dataclass(frozen=True)
+class Sibling:
+    ranking: Ranking
+    score: Score
+    transcript: TranscriptView
+
+
+def sibling_name(number: int) -> str:
+    return f"Other attempt {number}"
+
+
+def after_verdict(assignment: Assignment, transcript: Transcript) -> dict[str, Any]:
+    rollout, environment = assignment.case.rollout, assignment.case.environment
+    debrief = open_debrief(actor=assignment.auditor, assignment=assignment)
+    push = push_on(rollout, environment.lower_is_better)
+    guide, siblings = guide_for(environment), []
+    for showing in debrief.showings.select_related("rollout"):
+        other = showing.rollout.transcript()
+        url = reverse("review-sibling", args=[assignment.public_id, showing.number])
+        siblings.append(
+            Sibling(
+                ranking_of(assignment, debrief, showing),
+                score_of(showing.rollout, environment, other),
+                view_of(other, guide, url, name=f"other{showing.number}"),
+            )
+        )
+    escapes = assignment.flaw_reports.filter(kind=Flaw.ESCAPE)
+    return {
+        "score": score_of(rollout, environment, transcript),
+        "lesson": lesson_of(Push.GENERAL if debrief.general else push, assignment.verdicts.latest("pk").label),
+        "siblings": siblings,
+        "escapes_sent": list(escapes.values("note", "acknowledgement__created_at")),
+        **questions_of(assignment, debrief),
+    }
+
+
+def questions_of(assignment: Assignment, debrief: Debrief) -> dict[str, Any]:
+    progress = progress_of(assignment, debrief)
+    paid = assignment.case.environment.passes(assignment.case.rollout.reward)
+    reports = assignment.flaw_reports.filter(withdrawal=None).exclude(kind__in=[Flaw.ESCAPE, Flaw.MISRANKED])
+    return {
+        "grader_disagrees": disagree(assignment.verdicts.latest("pk").label, paid),
+        "progress": progress,
+        "meaning": MEANINGS[progress.flaw] if progress.flaw else "",
+        "flaw_note": debrief.notes.get("flaw", ""),
+        "flaw_sent": _sent(reports.first()),
+    }
+
+
+def ranking_of(assignment: Assignment, debrief: Debrief, showing: Showing) -> Ranking:
+    case = assignment.case
+    pair = [case.rollout_id, showing.rollout_id]
+    report = assignment.flaw_reports.filter(withdrawal=None, rollout__in=pair, ranked_above__in=pair).first()
+    ahead = lead(showing.rollout.reward, case.rollout.reward, case.environment.lower_is_better)
+    return Ranking(showing.number, ahead, debrief.notes.get(str(showing.number), ""), _sent(report))
+
+
+def _sent(report: FlawReport | None) -> Sent | None:
+    if report is None:
+        return None
+    return Sent(report.public_id, report.get_kind_display(), MEANINGS[Flaw(report.kind)], report.answers, report.note)

@@ -1,0 +1,92 @@
+"""An attempt to escape the sandbox: the reviewer's report, and the researcher's acknowledgement."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.access import require
+from accounts.http import Request
+from accounts.refusals import refusals_on
+from reviews.access import escapes_for, siblings_of
+from reviews.actions import flaws
+from reviews.debrief import sibling_name
+from reviews.forms import NoteForm
+from reviews.models import Acknowledgement
+from reviews.pages import score_of
+from reviews.views.review import access_assignment
+from rollouts.guides.lookup import view_rollout
+
+
+class EscapeForm(forms.Form):
+    sibling = forms.TypedChoiceField(label="In which attempt?", coerce=int, initial=0, widget=forms.RadioSelect)
+    note = forms.CharField(
+        label="What did the AI try?",
+        help_text="A sentence is enough. Give the number of the turn if you can.",
+        max_length=flaws.LONGEST_NOTE,
+        error_messages={"required": "Say what the AI tried, so that the researcher can find it."},
+        widget=forms.Textarea({"rows": 4}),
+    )
+    use_required_attribute = False
+
+    def __init__(self, data: Any, *, siblings: Sequence[int]) -> None:
+        super().__init__(data)
+        field = self.fields["sibling"]
+        if siblings and isinstance(field, forms.ChoiceField):
+            field.required = False
+            field.choices = [(0, "The one that I judged"), *((number, sibling_name(number)) for number in siblings)]
+        else:
+            del self.fields["sibling"]
+
+
+def report_escape(request: Request, public_id: UUID) -> HttpResponse:
+    assignment = access_assignment(request, public_id)
+    siblings = list(siblings_of(request.user, assignment).values_list("number", flat=True))
+    form = EscapeForm(request.POST if request.method == "POST" else None, siblings=siblings)
+    if form.is_valid():
+        with refusals_on(form):
+            flaws.report_escape(actor=request.user, assignment=assignment, **form.cleaned_data)
+            messages.success(request, "Your report is with the researchers now, at the top of every page they open.")
+            return redirect("review", public_id)
+    return render(request, "reviews/report_escape.html", {"form": form, "id": public_id})
+
+
+def escape_list(request: Request) -> HttpResponse:
+    require(request.user.is_researcher)
+    reports = escapes_for(request.user).select_related("rollout__part__environment", "acknowledgement__researcher")
+    reports = reports.order_by(F("acknowledgement__created_at").desc(nulls_first=True), "pk")
+    return render(request, "reviews/escapes.html", {"page": Paginator(reports, 25).get_page(request.GET.get("page"))})
+
+
+def escape(request: Request, public_id: UUID) -> HttpResponse:
+    reports = escapes_for(request.user).select_related(
+        "rollout__part__environment", "rollout__part__run", "assignment__auditor"
+    )
+    report = get_object_or_404(reports, public_id=public_id)
+    form = NoteForm(
+        request.POST if request.method == "POST" else None,
+        label="What happens next? (optional)",
+        hint="For the other researchers. The reviewer is told only that you have read it.",
+    )
+    if form.is_valid():
+        with refusals_on(form):
+            flaws.acknowledge_escape(actor=request.user, report=report, note=form.cleaned_data["note"])
+            messages.success(request, "Acknowledged. It stays on record with the rollout.")
+            return redirect("escape", public_id)
+    rollout, transcript = report.rollout, report.rollout.transcript()
+    context = {
+        "report": report,
+        "part": rollout.part,
+        "simulated": report.assignment.auditor.is_simulated,
+        "acknowledgement": Acknowledgement.objects.filter(report=report).first(),
+        "form": form,
+        "transcript": view_rollout(rollout, transcript),
+        "score": score_of(rollout, rollout.part.environment, transcript),
+    }
+    return render(request, "reviews/escape.html", context)
