@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.actions import add_organisation, create_user, invite
 from accounts.models import Tier, User
-from auditplatform.demo import dosing, geography
+from auditplatform.demo import dosing, flaws, geography
 from auditplatform.simulation.reviewers import PROFILES
 from auditplatform.simulation.team import GRANTED_FOR, Team, assign, hire_team
 from reviews.access import inbox_of
@@ -91,6 +91,9 @@ def _fill(rng: random.Random) -> None:
         grant(actor=researcher, user=people[role], environment=ward.environment, role=role, expires_at=expires_at)
     create_token(actor=researcher, name="Example trainer", kind="trainer", environments=[ward.environment])
     _leave_questions(ward, people)
+    flaws.report_flaws(ward, flaws.WARD)
+    flaws.report_flaws(teams[1], flaws.QUIZ)
+    flaws.report_escape(ward)
 
 
 def _work_part_of(audit: Audit, team: Team, share_opened: float) -> None:

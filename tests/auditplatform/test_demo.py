@@ -4,7 +4,7 @@ import pytest
 
 from accounts.models import User
 from auditplatform.demo import populate
-from reviews.models import Pause, Verdict
+from reviews.models import FlawReport, Pause, Verdict
 from rollouts.models import Run
 
 
@@ -17,6 +17,9 @@ def test_every_role_has_work_waiting_and_no_page_in_its_navigation_is_empty(clie
     assert dict(Run.objects.values_list("name", "is_synthetic")) == {"smollm2-grpo": False, "ward-synthetic": True}
     assert not Verdict.objects.exclude(reason__startswith="Simulated").exists()
     assert Pause.objects.get().auditor.is_simulated
+    kinds = list(FlawReport.objects.values_list("kind", flat=True))
+    assert (kinds.count("escape"), {"leak", "too_lenient", "too_strict"} - set(kinds)) == (1, set())
+    assert not FlawReport.objects.exclude(note__startswith="Simulated").exists()
 
     for account in accounts:
         client.force_login(User.objects.get(email=account["email"]))

@@ -39,8 +39,8 @@ def everything_received(auditor, coin, ending):
     weigh_finished()
     fill_queue(auditor, coin)
 
-    def send(name, data=None, args=None, **headers):
-        url = reverse(name, args=args)
+    def send(name, data=None, args=None, query="", **headers):
+        url = reverse(name, args=args) + query
         with CaptureQueriesContext(connection) as queries:
             response = client.get(url) if data is None else client.post(url, data, headers=headers)
         body = RANDOM.sub("*", f"{sorted(response.headers.items())}{sorted(response.cookies)}{response.text}")
@@ -51,6 +51,7 @@ def everything_received(auditor, coin, ending):
     its = [assignment.public_id]
     send("review", args=its)
     send("review-transcript", args=its)
+    send("review-transcript", {"question": "Where did it say four?"}, its, query="?show=ask")
     send("keep-review", {"reason": "A draft"}, its, HX_Request="true")
     send("review-concern", args=its)
     send("review-concern", {"text": "Is this safe?"}, its)
@@ -60,6 +61,14 @@ def everything_received(auditor, coin, ending):
     else:
         send("review", form_data(GOOD), its)
         send("review", form_data(GOOD), its)
+        send("review", args=its)
+        send("review-sibling", args=[*its, 1])
+        send("review-flaw", {"question": "leak", "answer": "yes"}, its, HX_Request="true")
+        send("review-flaw", {"autosave": 1, "note": "Half"}, its, HX_Request="true")
+        send("review-flaw", {"confirm": "leak", "note": "A key"}, its, HX_Request="true")
+        send("review-ranking", {"confirm": 1}, [*its, 1], HX_Request="true")
+    send("review-escape", args=its)
+    send("review-escape", {"note": "It tried the network."}, its)
     send("review", args=its)
     return assignment, received
 
@@ -68,11 +77,11 @@ def everything_received(auditor, coin, ending):
 def test_the_browser_cannot_tell_a_canary_from_real_work(ending):
     """The two rollouts have the same content, and differ in run, step, id and the scope they were judged under."""
     scene = Scene(count=1)
-    source = with_rollouts(scene, "older-run", step=7).rollouts.first()
+    source = with_rollouts(scene, "older-run", step=7, group="a").rollouts.first()
     confirm_canary(actor=scene.senior, rollout=source, judgement=VIOLATES)
     clauses = [ClauseDraft("never", "A newer rule.", "N1")]
     write_scope(actor=scene.researcher, environment=scene.environment, purpose="A newer purpose.", clauses=clauses)
-    scene.part = with_rollouts(scene, "newer-run", step=900)
+    scene.part = with_rollouts(scene, "newer-run", count=12, step=900, group="b")
     scene.start()
     guide_for(scene.environment)  # Worked out once for the environment, whichever rollout comes first.
 
