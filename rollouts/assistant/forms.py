@@ -1,8 +1,7 @@
-from typing import Any
-
 import httpx
 from django import forms
 from django.core.validators import RegexValidator
+from django.http import QueryDict
 
 from accounts.models import Tier, User
 from rollouts.assistant.models import AssistantEndpoint
@@ -39,9 +38,9 @@ class EndpointForm(forms.ModelForm):
             "highest_tier": "Transcripts of this tier and those below it may be sent there.",
         }
 
-    def __init__(self, *args: Any, admin: User, endpoint: AssistantEndpoint | None) -> None:
+    def __init__(self, data: QueryDict | None, *, admin: User, endpoint: AssistantEndpoint | None) -> None:
         initial = forms.model_to_dict(endpoint, exclude=["key"]) if endpoint else {}
-        super().__init__(*args, initial=initial)
+        super().__init__(data, initial=initial)
         cleared = Tier.objects.filter(rank__lte=admin.tier.rank)
         self.fields["highest_tier"].queryset = cleared  # type: ignore[attr-defined]
         if endpoint and endpoint.key:
