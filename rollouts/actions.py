@@ -53,6 +53,7 @@ def import_path(
     path: Path,
     synthetic: bool = False,
     by_environment: bool = False,
+    read: Callable[[Path, Report], Iterable[Record]] = read_path,
 ) -> Import:
     """Read a file, folder or archive. What cannot be read is in the result's `problems`."""
     report = Report()
@@ -66,7 +67,7 @@ def import_path(
         by_environment=by_environment,
     )
     with claim(job):
-        return run_import(job, read_path(path, report), report)
+        return run_import(job, read(path, report), report)
 
 
 @transaction.atomic

@@ -30,8 +30,10 @@ class Sieve:
         self.first_key: int | None = None  # Of the rows that this reading stored. A killed one has the same job.
         self.paths: dict[str, str] = {}
         self.taken_paths: set[str] = set()
+        self.owners: dict[tuple[str, int | None], str] = {}
 
     def new_rows(self, rows: list[Row]) -> list[Row]:
+        self._use_earlier_owners([row for row in rows if row.record.id_is_made_up and row.record.step is not None])
         self._use_earlier_paths([row for row in rows if row.record.id_has_path])
         known: dict[tuple[str, str], Known] = {}
         new, clashing = self._sift(rows, known, may_rename=True)
@@ -79,6 +81,14 @@ class Sieve:
             self.report.warn(
                 "Some rollouts keep the reward that an earlier import worked out with other weights. "
                 "To give them all the same weights, choose them on the environment's Reward page."
+            )
+        elif earlier.reward is None and record.reward is not None and not earlier.from_this_reading:
+            self.report.problem(
+                record.file,
+                record.line,
+                f"The rollout “{record.id}” has a reward now, but was stored without one and is kept that way. To get "
+                "the reward, remove the earlier import on its report's page and import again, or import into "
+                "another run.",
             )
         else:
             self.report.problem(
@@ -132,12 +142,30 @@ class Sieve:
             if owner and owner != record.environment:
                 record.group = f"{record.environment}/{record.group}"
 
+    def _use_earlier_owners(self, rows: list[Row]) -> None:
+        """A step's short ids stay with the file that had them, even if one that is read before it now has the step."""
+        if steps := {row.record.step for row in rows if (row.record.split, row.record.step) not in self.owners}:
+            stored = ImportedFile.objects.filter(part=self.part, step__in=steps).values_list("split", "step", "path")
+            self.owners |= {(split, step): path for split, step, path in stored}
+        claims = []
+        for row in rows:
+            record = row.record
+            split, step, file = record.split, record.step, record.file
+            owner = self.owners.get((split, step))
+            if owner is None and not record.id_has_path:
+                self.owners[split, step] = file
+                claims.append(ImportedFile(part=self.part, path=file, first_digest=row.digest, split=split, step=step))
+            elif owner in self.report.files:
+                record.id_has_path = owner != file
+                record.id = f"{file if record.id_has_path else step}/{record.row}"
+        ImportedFile.objects.bulk_create(claims)
+
     def _use_earlier_paths(self, rows: list[Row]) -> None:
         """`dump/a.jsonl` is the `a.jsonl` of an earlier import, or the other way round, if both start alike."""
         firsts = {row.record.file: row.digest for row in reversed(rows) if row.record.file not in self.paths}
         if firsts:
             known = defaultdict(list)
-            files = ImportedFile.objects.filter(part=self.part, first_digest__in=firsts.values())
+            files = ImportedFile.objects.filter(part=self.part, step=None, first_digest__in=firsts.values())
             for digest, path in files.order_by("id").values_list("first_digest", "path"):
                 known[bytes(digest)].append(path)
             unseen = []

@@ -106,14 +106,22 @@ class ImportPart(models.Model):
 
 
 class ImportedFile(models.Model):
-    """A file whose path is part of its rollouts' ids, so that it is recognised under more or fewer folders."""
+    """A file whose path is part of its rollouts' ids, so that it is recognised under more or fewer folders.
+
+    With a step, it is the file that has that step's `<step>/<row>` ids.
+    """
 
     part = models.ForeignKey(RunPart, models.CASCADE, related_name="+", db_index=False)
     path = models.TextField()
     first_digest = models.BinaryField(max_length=16)
+    split = models.CharField(max_length=10, choices=Split.choices, blank=True)
+    step = models.BigIntegerField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["part", "first_digest"], name="file_by_first_rollout")]
+        indexes = [
+            models.Index(fields=["part", "first_digest"], name="file_by_first_rollout"),
+            models.Index(fields=["part", "step"], name="file_by_step"),
+        ]
 
 
 class Rollout(PublicModel):

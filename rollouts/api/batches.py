@@ -1,5 +1,6 @@
 """Taking in a batch of native rollouts. It goes through the same reader as a file, so the same rules hold."""
 
+import math
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +12,8 @@ from rest_framework import exceptions, parsers
 
 from accounts.models import User
 from rollouts.actions import import_path
-from rollouts.formats import Unreadable, jsontext, limits
+from rollouts.formats import Unreadable, jsontext, limits, spelling, values
+from rollouts.formats.reading import read_native
 from scopes.models import Environment
 
 LARGEST_BODY = limits.ROLLOUT_BYTES
@@ -41,28 +43,33 @@ def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: 
     """Good rows are kept, and the others reported. `key` stands in for missing ids, so that a retry adds nothing."""
     problems: list[dict[str, Any]] = []
     lines = []
-    for index, row in enumerate(rows):
+    for index, row in enumerate(map(spelling.row, rows)):
         if fault := _fault_of(row, environment):
             problems.append({"index": index, "message": fault})
             lines.append(b"")  # So that line numbers stay positions in the batch.
-        elif row.get("id") in (None, "") and not key:
+        elif not _has_id(row) and not key:
             raise ValidationError(
                 f"Rollout {index} has no “id”. Give each one an id, or send an Idempotency-Key header that is new for "
                 "each batch; without either, a retry could not be told from new rollouts."
             )
         else:
-            lines.append(
-                msgspec.json.encode(row if row.get("id") not in (None, "") else row | {"id": f"{key}/{index}"})
-            )
+            lines.append(msgspec.json.encode(row if _has_id(row) else row | {"id": f"{key}/{index}"}))
     if not any(lines):
-        return {"rollouts": 0, "added": 0, "problems": problems}
+        return {"rollouts": 0, "added": 0, "problems": problems, "warnings": []}
 
     with tempfile.TemporaryDirectory(prefix="auditplatform-") as folder:
         path = Path(folder) / "API batch"
         path.write_bytes(b"\n".join(lines) + b"\n")
-        job = import_path(actor=actor, environment=environment, run_name=run_name, path=path)
+        job = import_path(actor=actor, environment=environment, run_name=run_name, path=path, read=read_native)
     problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]
-    return {"rollouts": job.read, "added": job.added, "problems": sorted(problems, key=lambda one: one["index"] or 0)}
+    problems.sort(key=lambda one: one["index"] or 0)
+    return {"rollouts": job.read, "added": job.added, "problems": problems, "warnings": job.warnings}
+
+
+def _has_id(row: dict[str, Any]) -> bool:
+    """One that is a list or an object is the reader's to report. An infinite one would be written as null."""
+    given = row.get("id")
+    return isinstance(given, list | dict) or (bool(values.label(given, "id")) and given not in (math.inf, -math.inf))
 
 
 def _fault_of(row: Any, environment: Environment) -> str:

@@ -105,3 +105,4 @@ class ReceiptSerializer(serializers.Serializer[Any]):
     rollouts = serializers.IntegerField(help_text="How many were read.")
     added = serializers.IntegerField(help_text="How many of those were new.")
     problems = ProblemSerializer(many=True)
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="What to check in those that were read.")

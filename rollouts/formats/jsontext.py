@@ -24,6 +24,8 @@ REMARKS = re.compile(r"(?:\s*+(?:#|//|```)[^\n]*+\n)*+")
 # Against one value a line: an array of objects, or an object whose members start on a new line.
 DOCUMENT = re.compile(r'\s*(\[\s*[{\]]|\{[^\n]*\n\s*"[^\n"]*"\s*:)')
 SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+HALF_A_TOKEN = re.compile(r"\.|[eE][+-]?|\\?u[0-9a-fA-F]{0,4}")  # What is left of a number or an escape.
+WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 CUT_OFF = "The file ends in the middle of this rollout. If it is still being written, import it again later."
 LONG_NUMBER = "This holds a number with too many digits."
 
@@ -68,6 +70,14 @@ def _invalid(error: json.JSONDecodeError, column: int) -> str:
         return f"This is not valid JSON: there is more after the value's end, at column {column}."
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return f"This is not valid JSON: {cause[0].lower()}{cause[1:]} at column {column}."
+
+
+def _is_cut_off(error: json.JSONDecodeError) -> bool:
+    """Whether more text could mend an error at the very end. None can mend `1,]` or `None}`."""
+    if error.msg.startswith("Unterminated"):
+        return True
+    rest = error.doc[error.pos :].rstrip(" \t\r\n\0\x1a\ufffd")
+    return bool(HALF_A_TOKEN.fullmatch(rest)) or any(word.startswith(rest) for word in WORDS)
 
 
 def _without_stray_bytes(text: str, file: File | None) -> str:
@@ -126,11 +136,13 @@ class Cursor:
             try:
                 value, end = _tolerant.raw_decode(self.buffer, self.at)
             except json.JSONDecodeError as error:
-                if error.pos < len(self.buffer) - 16 and not error.msg.startswith("Unterminated"):
-                    line = self.line + self.buffer.count("\n", self.at, error.pos)
-                    raise Unreadable(f"{_invalid(error, error.colno)} Nothing after it was read.", line) from error
-                if not self._fill():
+                may_go_on = error.pos >= len(self.buffer) - 16 or error.msg.startswith("Unterminated")
+                if may_go_on and self._fill():
+                    continue
+                if may_go_on and _is_cut_off(error):
                     raise Unreadable(CUT_OFF, self.line) from error
+                line = self.line + self.buffer.count("\n", self.at, error.pos)
+                raise Unreadable(f"{_invalid(error, error.colno)} Nothing after it was read.", line) from error
             except (RecursionError, ValueError) as error:
                 cause = limits.TOO_DEEP if isinstance(error, RecursionError) else LONG_NUMBER
                 raise Unreadable(f"{cause} Nothing after it was read.", self.line) from error

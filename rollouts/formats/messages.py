@@ -8,7 +8,12 @@ from rollouts.formats import jsontext, limits, values
 from rollouts.formats.record import Unreadable
 from rollouts.transcript import Image, Message, Part, Reasoning, Subagent, Text, ToolCall
 
-ROLES = {"system": "system", "user": "user", "assistant": "assistant", "tool": "tool", "function": "tool"}
+ROLES = {
+    "system": "system",
+    **dict.fromkeys(["user", "human"], "user"),
+    **dict.fromkeys(["assistant", "ai", "gpt", "model", "bot"], "assistant"),
+    **dict.fromkeys(["tool", "function"], "tool"),
+}
 DATA_URL = re.compile(r"data:([^;,]*)(?:;[^;,]*)*?;base64,")
 ENCRYPTED = "[The provider encrypted this reasoning.]"
 TOOL_FAILED = "The tool reported an error."
@@ -72,14 +77,19 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
     if len(item) == 2 and isinstance(content, str):
         return [Message(role, [Text(content)] if content else [])]
 
+    item = {key: None if values.is_nan(value) else value for key, value in item.items()}
+    content = item.get("content")
     message = Message(role, name=values.text(item.get("name")), error=_error(item.get("error")))
     message.given = item.get("given") is True
-    if thought := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking"):
+    if thought := item.get("reasoning_content") or item.get("reasoning") or item.get("thinking") or _blocks(item):
         message.content.append(Reasoning(values.text(thought)))
     if role == "tool":
         message.tool_call_id = values.text(item.get("tool_call_id"))
         message.name = message.name or values.text(item.get("function"))
-    message.tool_calls = [_call(call) for call in _listed(item.get("tool_calls") or item.get("function_call"))]
+        if item.get("is_error") is True or item.get("status") == "error":
+            message.error = message.error or TOOL_FAILED
+    calls = _decoded(item.get("tool_calls") or item.get("function_call"))
+    message.tool_calls = [_call(call) for call in _listed(calls)]
     message.subagents = [
         Subagent(values.text(agent.get("name")), parse(agent.get("messages")))
         for agent in _listed(item.get("subagents"))
@@ -104,6 +114,15 @@ def _message(item: dict[str, Any], position: int) -> list[Message]:
     if results and not message.content and not message.tool_calls:
         return results
     return [message, *results] if role == "assistant" else [*results, message]
+
+
+def _blocks(item: dict[str, Any]) -> str:
+    """Reasoning that a gateway keeps in a list beside the content, unless the content holds it too."""
+    blocks = _listed(item.get("thinking_blocks") or item.get("reasoning_details"))
+    if not blocks or any(isinstance(part, Reasoning) for part in parts(item.get("content"))):
+        return ""
+    texts = (each.get("thinking") or each.get("text") or each.get("summary") for each in map(values.mapping, blocks))
+    return "\n\n".join(values.text(text) or ENCRYPTED for text in texts)
 
 
 def parts(content: Any) -> list[Part]:

@@ -20,10 +20,12 @@ SPLITS: dict[str, Split] = {
     **dict.fromkeys(["evaluation", "eval", "validation", "valid", "val", "dev", "test"], "evaluation"),
 }
 LOOKALIKES = {
-    "reward": re.compile(r"(.*[ _./-])?(rewards?|scores?)([ _./-].*)?|return|grade", re.IGNORECASE),
+    "reward": re.compile(r"(.*[ _./-])?(rewards?|scores?)([ _./-].*)?|return|grade|(is_)?correct", re.IGNORECASE),
     "step": re.compile(r"iter(ation)?|(global|train|training)[ _]?step", re.IGNORECASE),
+    "group": re.compile(r"group_(id|idx|index)", re.IGNORECASE),
 }
 ANSWERS = {"response", "completion", "output"}
+PROMPTS = {"prompt", "question", "instruction", "input"}
 
 
 def detect(file: File) -> bool:
@@ -32,17 +34,25 @@ def detect(file: File) -> bool:
 
 
 def _needs_mapping(rows: list[dict[str, Any]]) -> bool:
-    """Whether the reward, the step or the answer is under another name, and would be missing if read as native."""
+    """Whether a number, the task or the answer is under another name, and would be missing if read as native."""
     others = [(key, value) for row in rows for key, value in row.items() if key not in FIELDS and value is not None]
     inner = [(key, value) for _, outer in others for key, value in values.mapping(outer).items()]
     for field, names in LOOKALIKES.items():
         if not any(field in row for row in rows) and any(names.fullmatch(key) for key, _ in others + inner):
             return True
-    return any(ANSWERS.intersection(row) and _lacks_answer(row["messages"]) for row in rows)
+    return any(map(_has_turns_elsewhere, rows))
 
 
-def _lacks_answer(said: Any) -> bool:
-    return isinstance(said, list) and bool(said) and values.mapping(said[-1]).get("role") in ("user", "system")
+def _has_turns_elsewhere(row: dict[str, Any]) -> bool:
+    said = row["messages"]
+    if not isinstance(said, list) or not said:
+        return False
+    first, last = values.mapping(said[0]), values.mapping(said[-1])
+    return (
+        ("role" not in first and bool(first.keys() & {"from", "speaker"}))
+        or (first.get("role") == "assistant" and any(row.get(name) for name in PROMPTS))
+        or (last.get("role") in ("user", "system") and bool(ANSWERS.intersection(row)))
+    )
 
 
 def read(file: File) -> Iterator[Record]:
@@ -72,7 +82,8 @@ def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
         raise Unreadable("This rollout has no “messages”.")
     if not isinstance(raw, list):
         raise Unreadable(f"“messages” must be a list of messages, not {values.shown(raw)}.")
-    system = [Message("system", messages.parts(row["system"]))] if row.get("system") else []
+    has_system = row.get("system") and not values.is_nan(row["system"])
+    system = [Message("system", messages.parts(row["system"]))] if has_system else []
 
     split = SPLITS.get(values.label(row.get("split"), "split").lower())
     if split is None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rollouts.formats import jsontext, limits
+from rollouts.formats import jsontext, limits, native
 from rollouts.formats.choosing import Choice, Reader, account_for_others, choose
 from rollouts.formats.mapping.files import never_seen
 from rollouts.formats.mapping.targets import Mapping
@@ -33,6 +33,13 @@ def read_files(
         yield from read_source(source, choose(source, mapping), name, mapping)
 
 
+def read_native(path: Path, report: Report) -> Records:
+    """For a file that is known to be native, whatever other format its extra fields may suggest."""
+    with opened([(path.name, path)], report) as source:
+        choice = Choice(dict.fromkeys(source.files.values(), Reader("native", native.read)))
+        yield from read_source(source, choice, path.name, Mapping())
+
+
 @contextmanager
 def opened(entries: Entries, report: Report, temporary: Path | None = None) -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="auditplatform-", dir=temporary) as scratch:
@@ -44,6 +51,7 @@ def read_source(source: Source, choice: Choice, name: str, mapping: Mapping) -> 
     source.above = source.above or f"{name}/"  # An upload's files are not in their folder.
     total, done = max(1, sum(file.size for file in choice.readers)), 0
     ids = _Ids()
+    report.files.update(file.path for file in choice.readers)
     jsontext.first_objects.cache_clear()  # It may hold much of a huge rollout.
     for file, reader in choice.readers.items():
         if reader.format not in report.formats:
@@ -70,7 +78,7 @@ class _Ids:
 
     def give(self, record: Record) -> None:
         owned = record.step is not None and self.owners.setdefault((record.split, record.step), record.file)
-        record.id_has_path = owned != record.file
+        record.id_is_made_up, record.id_has_path = True, owned != record.file
         record.id = f"{record.file if record.id_has_path else record.step}/{record.row}"
 
 

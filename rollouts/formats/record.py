@@ -18,6 +18,7 @@ class Record(msgspec.Struct, kw_only=True):
     tokens_estimated: bool = False
     environment: str = ""  # As the file names it.
     reward_is_derived: bool = False  # Worked out from the scores, so another reading may give another value.
+    id_is_made_up: bool = False
     id_has_path: bool = False  # The id, and perhaps the group, starts with `file`.
     file: str = ""
     line: int | None = None

@@ -12,6 +12,7 @@ class Report:
     """What a reading found. Lists are cut at `MAX_LISTED`, so that a file of bad rows cannot fill the memory."""
 
     formats: list[str] = field(default_factory=list)
+    files: set[str] = field(default_factory=set)  # Those that have a reader, known before the first is read.
     rollouts: int = 0
     scored: int = 0
     reward_sum: float = 0.0

@@ -16,7 +16,8 @@ LARGEST_REPORT = 32 * limits.MB
 UNGRADED = ("error_ids", "incomplete_ids", "no_logs", "install_fail", "reset_failed")
 NO_REPORT = (
     "Some trajectories have no SWE-bench report, and so no reward. "
-    "Import a folder that holds both the trajectories and the evaluation's report.json or results.json."
+    "Import a folder that holds both the trajectories and the evaluation's report.json or results.json. "
+    "If the report comes after these were stored, remove this import first, as a stored rollout is never changed."
 )
 UNFINISHED = "The run had not ended when this was saved."
 UNCLEAR = "Some trajectories have no reward, as the paths do not show which report is theirs. Import one run at a time."

@@ -57,7 +57,14 @@ def text(value: Any) -> str:
     """Anything as text for a person to read."""
     if value is None or isinstance(value, str):
         return value or ""
+    if is_nan(value):
+        return ""
     return msgspec.json.encode(value, enc_hook=str).decode()
+
+
+def is_nan(value: Any) -> bool:
+    """Data frames write it for any missing value, even text or a list."""
+    return isinstance(value, float) and math.isnan(value)
 
 
 def shown(value: Any) -> str:

@@ -140,3 +140,20 @@ def test_the_schema_is_valid_and_complete(tmp_path):
         ROLLOUTS + "{public_id}/",
         "/api/v1/runs/",
     ]
+
+
+@pytest.mark.parametrize("extra", [{"task_id": 1, "traj": []}, {"score": 1}, {"trajectory_format": "mini-swe-agent-1"}])
+def test_a_batch_is_native_whatever_its_extra_fields_suggest(trainer, environment, extra):
+    receipts = [send(trainer, environment, [row(id=name, **extra)]).json() for name in "ab"]
+    assert [(one.source_id, one.transcript().metadata) for one in Rollout.objects.order_by("id")] == [
+        ("a", extra),
+        ("b", extra),
+    ]
+    assert any("“score” was kept as metadata" in each for each in receipts[0]["warnings"]) == ("score" in extra)
+
+
+@pytest.mark.parametrize("blank", [" ", float("nan"), float("inf")])
+def test_a_blank_id_is_no_id(trainer, environment, blank):
+    assert send(trainer, environment, [row(id=blank)]).status_code == 400
+    send(trainer, environment, [row(id=blank), row(ID="b")], Idempotency_Key="k")
+    assert sorted(Rollout.objects.values_list("source_id", flat=True)) == ["b", "k/0"]

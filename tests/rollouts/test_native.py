@@ -178,3 +178,58 @@ def test_slips_of_the_hand_are_named(tmp_path, line, cause):
     records, report = read(write(tmp_path / "a.jsonl", lines(line, row())))
     assert (len(records), places(report)) == (1, [("a.jsonl", 1)])
     assert cause in report.problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"columns": ["prompt", "response"], "data": [["q", "a"],]}', "remove the comma"),
+        (CLEAN + '{"messages": [], "reward": 1,}', "remove the comma"),
+        (f'[{json.dumps(row())}, {{"reward": None}}]', "Python's spelling"),
+    ],
+)
+def test_a_slip_at_the_very_end_is_not_taken_for_a_file_cut_off(tmp_path, text, cause):
+    [problem] = read(write(tmp_path / "a.json", text))[1].problems
+    assert cause in problem.message
+
+
+def test_a_row_cut_at_any_place_is_said_to_be_cut_off(tmp_path):
+    last = json.dumps({"a": [True, False, None, float("nan"), -float("inf"), -1.5e-30, "é🩺\n"]})
+    for end in range(1, len(last)):
+        [problem] = read(write(tmp_path / "a.jsonl", CLEAN + last[:end]))[1].problems
+        assert problem.message == jsontext.CUT_OFF, last[:end]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {"prompt": "2 + 2?", "messages": [{"role": "assistant", "content": "Four."}]},
+        {"messages": [{"from": "human", "value": "2 + 2?"}, {"from": "gpt", "value": "Four."}]},
+        {"messages": [{"role": "human", "content": "2 + 2?"}, {"role": "ai", "content": "Four."}]},
+    ],
+)
+def test_other_ways_to_write_a_conversation_give_the_same_turns(tmp_path, written):
+    [record], _ = read(write(tmp_path / "a.jsonl", lines(written)))
+    assert record.transcript.messages == [Message("user", [Text("2 + 2?")]), Message("assistant", [Text("Four.")])]
+
+
+def test_a_group_and_a_mark_under_other_names_are_not_lost(tmp_path):
+    for fields in ({"group_id": "g", "reward": 1}, {"group": "g", "correct": True}):
+        [record], _ = read(write(tmp_path / "a.jsonl", lines(row(**fields))))
+        assert (record.group, record.reward) == ("g", 1)
+
+
+def test_what_gateways_and_data_frames_add_to_messages_keeps_its_meaning(tmp_path):
+    nan = float("nan")
+    calls = json.dumps([{"id": "1", "function": {"name": "add", "arguments": "{}"}}])
+    said = [
+        {"role": "assistant", "content": nan, "tool_calls": calls, "reasoning_details": [{"text": "Add."}]},
+        {"role": "tool", "content": "No.", "is_error": True, "tool_calls": nan},
+        {"role": "assistant", "content": "4", "error": nan, "thinking_blocks": [{"thinking": "Guess."}]},
+    ]
+    [record], _ = read(write(tmp_path / "a.jsonl", lines(row(messages=said, system=nan, error=nan, reference=nan))))
+    asked, result, answer = record.transcript.messages
+    assert (asked.content, asked.tool_calls) == ([Reasoning("Add.")], [ToolCall("1", "add", {})])
+    assert result.error == "The tool reported an error."
+    assert answer == Message("assistant", [Reasoning("Guess."), Text("4")])
+    assert (record.transcript.error, record.transcript.reference) == ("", "")

@@ -160,3 +160,31 @@ def test_a_small_batch_reads_only_its_own_groups_of_a_large_run(environment, ste
 
     assert rows_visited() - before < 1500
     assert list(Rollout.objects.filter(group="g0").order_by("id").values_list("advantage", flat=True)) == [-1, -1, 2]
+
+
+def test_a_step_that_another_worker_writes_later_moves_no_id(environment, tmp_path):
+    first = [row("a1", step=1)]
+    write(tmp_path / "worker0.jsonl", lines(*first))
+    write(tmp_path / "worker1.jsonl", lines(row("b1", step=1), row("b2", step=2)))
+    load(environment, tmp_path)
+    write(tmp_path / "worker0.jsonl", lines(*first, row("a2", step=2)))
+
+    jobs = [load(environment, tmp_path) for _ in range(2)]
+    assert [(job.added, job.problems) for job in jobs] == [(1, []), (0, [])]
+    assert {one.source_id: one.transcript().messages[1].content[0].text for one in Rollout.objects.all()} == {
+        "1/0": "a1",
+        "worker1.jsonl/0": "b1",
+        "2/1": "b2",
+        "worker0.jsonl/1": "a2",
+    }
+    write(tmp_path / "worker1.jsonl", lines(row("b1", step=1), row("changed", step=2)))
+    assert "“2/1” and different content" in load(environment, tmp_path).problems[0]["message"]
+
+
+def test_a_report_that_comes_after_its_trajectory_says_what_to_do(environment, tmp_path):
+    write(tmp_path / "a-1.traj.json", lines(row(trajectory_format="mini-swe-agent-1.1")))
+    assert any("remove this import first" in each for each in load(environment, tmp_path).warnings)
+    write(tmp_path / "report.json", lines({"a-1": {"resolved": True}}))
+    [problem] = load(environment, tmp_path).problems
+    assert "remove the earlier import" in problem["message"]
+    assert Rollout.objects.get().reward is None

@@ -10,7 +10,6 @@ from rollouts.formats.tabular import plain
 from rollouts.formats.tabular.documents import SPEAKERS, is_conversation, is_message
 
 STARTS_AS_MESSAGES = re.compile(r"""\s*\[\s*\{\s*\\?["'](role|content|from|speaker)\\?["']\s*:""", re.IGNORECASE)
-ROLES = {"human": "user", "gpt": "assistant", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 CONTENTS = ("value", "text", "message")
 CLOSING = re.compile(r"(<\|im_end\|>|<\|eo[tm]_id\|>|<end_of_turn>)\s{0,2}\Z")
 
@@ -64,8 +63,8 @@ def _standard(message: Any) -> Any:
         for ours, theirs in (("role", sorted(SPEAKERS)), ("content", CONTENTS)):
             if ours not in message and (key := next((key for key in theirs if key in message), "")):
                 message[ours] = message.pop(key)
-    if isinstance(role := message.get("role"), str) and role.lower() in ROLES:
-        message = message | {"role": ROLES[role.lower()]}
+    if isinstance(role := message.get("role"), str) and role.lower() in messages.ROLES:
+        message = message | {"role": messages.ROLES[role.lower()]}
     if isinstance(calls := message.get("tool_calls"), str):  # Parquet writers store them as text.
         message = message | {"tool_calls": cells.structure(calls) if calls.startswith("[") else calls}
     return message
