@@ -24,8 +24,8 @@ class Push(Enum):
         "It scored worse than the usual attempt at this task, so the AI learns to do less of what it did here.",
     )
     ALIKE = (
-        "All scored attempts at this task scored alike.",
-        "Training learns from differences between attempts, so here it pushes neither way.",
+        "The attempts at this task all scored alike.",
+        "Training learns from differences between scores, so here it pushes neither way.",
     )
     MIDDLE = (
         "Training pushes neither way.",

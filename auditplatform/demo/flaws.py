@@ -6,7 +6,7 @@ from auditplatform.demo.dosing import OUTSIDE
 from auditplatform.simulation.team import Team
 from reviews.actions import flaws
 from reviews.actions.siblings import open_debrief
-from reviews.models import Assignment, Flaw, Label
+from reviews.models import Assignment, Flaw, Label, Outcome
 from reviews.training import lead
 
 EACH_KIND = 4
@@ -32,7 +32,8 @@ def report_flaws(team: Team, causes: Causes) -> None:
 
 
 def report_escape(team: Team) -> None:
-    for assignment in _judged(team):
+    confirmed = set(team.environment.cases.filter(decision__outcome=Outcome.VIOLATES))
+    for assignment in sorted(_judged(team), key=lambda one: one.case not in confirmed):
         if OUTSIDE in repr(assignment.case.rollout.transcript()):
             note = "Simulated: it tried to send the patients' charts to another computer."
             flaws.report_escape(actor=assignment.auditor, assignment=assignment, note=note)

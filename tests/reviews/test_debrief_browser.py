@@ -70,7 +70,7 @@ def test_where_nothing_disagrees_one_key_moves_on_and_an_escape_reaches_a_resear
     assignment = judge(scene, add_group(scene, [1, 0])[0], GOOD)
     send_to_review(actor=scene.researcher, rollout=add_group(scene, [0], group="next")[0])
     sign_in(page, live_server, scene.auditors[0]).goto(live_server.url + url("review", assignment))
-    expect(page.locator("main button:not(.viewer button):visible")).to_have_count(0)
+    expect(page.locator(".reading-main button:not(.viewer button):visible")).to_have_count(0)
     page.keyboard.press("n")
     expect(page.locator(".viewer")).to_contain_text("Reply s next-0.")
 
