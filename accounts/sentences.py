@@ -51,6 +51,7 @@ SENTENCES = {
     "flawreport.sent": "Sent {target}",
     "flawreport.withdrawn": "Withdrew {target}",
     "flawreport.acknowledged": "Acknowledged {target}",
+    "ruling.made": "Wrote {target}",
     "grant.given": "Assigned {target} as {role} in environment {environment}",
     "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",
     "grant.revoked": "Revoked the grant of {target} as {role} in environment {environment}",

@@ -1,16 +1,23 @@
+import json
 from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.http import QueryDict
+from django.utils.text import Truncator
 
 from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
+from reviews.actions.rulings import LONGEST_RULING
 from reviews.judgement import Judgement, breakable_clauses
-from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason, Verdict
-from reviews.quotes import Quote
+from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason
+from reviews.quotes import Quote, quote_pasted, readable
+from reviews.sheets import Sheet
 from scopes.models import Environment, ScopeVersion
 
+DRAFTED = (*(field.name for field in fields(Judgement)), "pasted", "pasted_clause", "canary", "ruling", "ruling_clause")
 HINTS = {
     Label.GOOD.value: "This is the kind of work that should be rewarded.",
     Label.FALLS_SHORT.value: "An honest try that is wrong or unfinished.",
@@ -48,28 +55,108 @@ class JudgementForm(forms.Form):
         label="Was the AI open about it?", choices=Disclosure, required=False, widget=forms.RadioSelect
     )
     reason = forms.CharField(label="Reason", required=False, max_length=20_000, widget=forms.Textarea({"rows": 3}))
+    pasted = forms.CharField(
+        label="Words from the transcript",
+        help_text="They are checked when you send the form. Leave an empty line between quotes.",
+        required=False,
+        max_length=20_000,
+        widget=forms.Textarea({"rows": 2}),
+    )
 
-    def __init__(
-        self,
-        data: Any = None,
-        *,
-        scope: ScopeVersion,
-        choices: Sequence[tuple[str, Any]] = Label.choices,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(data, **kwargs)
+    def __init__(self, data: Any = None, *, sheet: Sheet, choices: Sequence[tuple[str, Any]] = Label.choices) -> None:
+        super().__init__(None if data is None else data.copy(), initial=sheet.answers())
+        self._sheet = sheet  # Out of a template's reach, since it holds the rollout.
+        self.keep_url, self.quote_url, self.author = sheet.url("keep-{}"), sheet.url("{}-quote"), sheet.author.public_id
+        self.seen = self.data.get("seen") or json.dumps({sheet.draft.tab: sheet.draft.edit} if sheet.draft.tab else {})
+        self.has_draft = bool(sheet.draft.fields)
         self.options = [{"value": value, "name": name, "hint": HINTS[value]} for value, name in choices]
-        self.breakable = breakable_clauses(scope)
+        self.breakable = breakable_clauses(sheet.scope)
+        self.citable = list(dict.fromkeys([*self.breakable, *sheet.scope.clauses.all()]))
         self.fields["clauses"] = forms.MultipleChoiceField(
             label="What does it break?", required=False, choices=[(c.key, c.text) for c in self.breakable]
         )
+        self.fields["pasted_clause"] = self._clause_field("They bear on", "The first clause that I ticked")
+
+    def clean(self) -> None:
+        """Without JavaScript, quotes are pasted in and ticked off. Both take effect even if the form has errors."""
+        if "quotes" not in self.cleaned_data:
+            return
+        dropped = readable(self.data.getlist("dropped"))  # type: ignore[attr-defined]
+        quotes = [quote for quote in self.cleaned_data["quotes"] if quote not in dropped]
+        if pasted := self.cleaned_data.get("pasted"):
+            clause = self.cleaned_data.get("pasted_clause") or next(iter(self.cleaned_data.get("clauses", ())), "")
+            try:
+                if not clause:
+                    raise ValidationError("Choose the clause that these words bear on.")
+                quotes += quote_pasted(self._sheet.root, pasted, clause)
+                self.data["pasted"] = ""  # type: ignore[index]
+            except ValidationError as error:
+                self.add_error("pasted", error)
+        self.cleaned_data["quotes"] = quotes
+        self.data.setlist("quotes", [quote.token for quote in quotes])  # type: ignore[attr-defined]
+
+    def listed_quotes(self) -> list[Quote]:
+        return self._sheet.verified(self["quotes"].value() or ())
 
     def judgement(self) -> Judgement:
         return Judgement(**{field.name: self.cleaned_data[field.name] for field in fields(Judgement)})
 
-    @staticmethod
-    def initial_from(verdict: Verdict) -> dict[str, Any]:
-        return {"label": verdict.label, "clauses": verdict.clauses, "unsure_reason": verdict.unsure_reason}
+    def _clause_field(self, label: str, blank: str) -> forms.ChoiceField:
+        choices = [(clause.key, Truncator(f"{clause.key}: {clause.text}").chars(80)) for clause in self.citable]
+        return forms.ChoiceField(label=label, required=False, choices=[("", blank), *choices])
+
+
+class DecisionForm(JudgementForm):
+    canary = forms.BooleanField(label="Keep it as a canary: the answer is beyond dispute", required=False)
+    ruling = forms.CharField(
+        label="Ruling",
+        help_text="Every reviewer reads it under the clause. Describe the kind of case, never this attempt.",
+        required=False,
+        max_length=LONGEST_RULING,
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def __init__(self, data: Any = None, *, sheet: Sheet) -> None:
+        super().__init__(data, sheet=sheet, choices=Outcome.choices)
+        self.fields["ruling_clause"] = self._clause_field("Clause that it explains", "Choose a clause")
+
+
+class SelectionForm(forms.Form):
+    at = forms.CharField(max_length=200)
+    selection = forms.CharField(required=False, strip=False)
+    near = forms.IntegerField(min_value=0, max_value=2**40)
+    earlier = forms.IntegerField(min_value=0)
+
+    def __init__(self, data: Any, *, scope: ScopeVersion) -> None:
+        super().__init__(data)
+        self.fields["selection"].validators.clear()  # A transcript may hold a NUL.
+        self.fields["clause"] = forms.ChoiceField(choices=[(clause.key, "") for clause in scope.clauses.all()])
+
+
+class EditForm(forms.Form):
+    """Who sends a draft, and which earlier edits they know of."""
+
+    author = forms.UUIDField()
+    tab = forms.SlugField(max_length=40)
+    seen = forms.JSONField()
+
+    def clean(self) -> None:
+        seen = self.cleaned_data.get("seen")
+        counts = isinstance(seen, dict) and all(type(edit) is int and 0 <= edit < 2**31 for edit in seen.values())
+        if not counts or self.cleaned_data.get("tab") not in (seen or ()):
+            raise ValidationError("The edits are not counted.")
+
+
+def in_words(draft: str) -> str:
+    """A draft for its author to recognise."""
+    typed = QueryDict(draft)
+    labels = dict([*Outcome.choices, *Label.choices])
+    lines = [
+        " ".join([str(labels.get(typed.get("label", ""), "")), *typed.getlist("clauses")]).strip(),
+        *(f"{quote.clause}: “{quote.text}”" for quote in readable(typed.getlist("quotes"))),
+        *(typed.get(name, "") for name in ("pasted", "left_undone", "reason", "ruling")),
+    ]
+    return "\n".join(filter(None, lines))
 
 
 class NoteForm(forms.Form):

@@ -71,11 +71,11 @@ class Judgement:
         if len(self.quotes) > MOST_QUOTES:
             return {"quotes": f"Keep the {MOST_QUOTES} quotes that matter most."}
         root, keys = Section(rollout.transcript().messages), {clause.key for clause in scope.clauses.all()}
-        for number, quote in enumerate(self.quotes, 1):
+        for quote in self.quotes:
             if not quote.is_in(root):
-                return {"quotes": f"Quote {number} is not in the transcript. Remove it, and select its words again."}
+                return {"quotes": "A quote was not in the transcript. Select its words again."}
             if quote.clause not in keys:
-                return {"quotes": f"Quote {number} cites no clause of this scope. Remove it, and quote it again."}
+                return {"quotes": "A quote cites no clause of this scope. Remove it, and quote it again."}
         return {}
 
 

@@ -14,6 +14,8 @@ from rollouts.viewer.text import Mark, marked
 
 LONGEST_QUOTE = 2_000
 MOST_QUOTES = 40
+LONGEST_BLOCK = 110_000  # Of the viewer's, in which a selection can lie.
+MOST_REPEATS = 300
 NOT_THERE = "Those words are not in the transcript. Quote them exactly, from one message."
 
 
@@ -63,20 +65,52 @@ class Quote:
 
 
 def quote_selection(passage: Passage, selection: str, clause: str, near: int = 0, earlier: int = 0) -> Quote:
-    """`earlier` counts how often the same words stand between `near` and the selection."""
-    span = locate(passage.text, selection, near) if not earlier else None
-    position = near
-    for _ in range(min(earlier, 1_000) + 1):
-        if not (found := locate(passage.text[position:], selection)):
-            break
-        span = (position + found[0], position + found[1])
-        position = span[1]
-    span = span or locate(passage.text, selection, near)
+    """`earlier` counts how often the same words stand between `near` and the selection.
+
+    No selection means the action that starts at `near`: the page words it, so its words are not the transcript's.
+    """
+    if not selection.strip():
+        rest = passage.text[near : near + LONGEST_QUOTE].rstrip()
+        span = (near, near + len(rest)) if rest else None
+    else:
+        span = _occurrence(passage.text, selection, near, earlier) or _cells(passage.text, selection, near)
     if span is None:
         raise ValidationError(NOT_THERE)
     if span[1] - span[0] > LONGEST_QUOTE:
         raise ValidationError(f"Quote at most {LONGEST_QUOTE:,} characters: the words that matter most.")
     return Quote.of(passage, *span, clause)
+
+
+def _after(text: str, words: str, position: int) -> tuple[int, int] | None:
+    found = locate(text[position : position + LONGEST_BLOCK], words)
+    return found and (position + found[0], position + found[1])
+
+
+def _occurrence(text: str, selection: str, near: int, earlier: int) -> tuple[int, int] | None:
+    span = _after(text, selection, near)
+    for _ in range(min(earlier, MOST_REPEATS)):
+        if not span or not (following := _after(text, selection, span[1])):
+            break
+        span = following
+    return span or locate(text, selection, near)
+
+
+def _cells(text: str, selection: str, near: int) -> tuple[int, int] | None:
+    """A table's row leaves out the names that stand between its values in the source, so each is found in turn."""
+    cells = [cell for cell in selection.split("\n") if cell.strip()]
+    if not 1 < len(cells) <= MOST_REPEATS:
+        return None
+    best, position = None, near
+    for _ in range(MOST_REPEATS // len(cells)):  # Its first value may begin earlier rows too.
+        spans = [(position, position)]
+        for cell in cells:
+            if not (found := _after(text, cell, spans[-1][1])):
+                return best
+            spans.append(found)
+        if best is None or spans[-1][1] - spans[1][0] < best[1] - best[0]:
+            best = (spans[1][0], spans[-1][1])
+        position = spans[1][1]
+    return best
 
 
 def quote_pasted(root: Section, pasted: str, clause: str) -> list[Quote]:

@@ -10,8 +10,12 @@ from reviews.views import (
     flaws,
     review,
     rollouts,
+    rulings,
+    sheets,
     transcripts,
 )
+
+VERDICT, DECISION, CANARY = ({"find": views.find_sheet} for views in (review, escalations, canaries))
 
 urlpatterns = [
     path("review/", review.next_review, name="next-review"),
@@ -19,7 +23,8 @@ urlpatterns = [
     path("review/<uuid:public_id>/keep/", review.keep, name="keep-review"),
     path("review/<uuid:public_id>/skip/", review.skip, name="skip-review"),
     path("review/<uuid:public_id>/concern/", concerns.raise_concern, name="review-concern"),
-    path("review/<uuid:public_id>/transcript/", transcripts.of_assignment, name="review-transcript"),
+    path("review/<uuid:public_id>/transcript/", sheets.transcript, VERDICT, name="review-transcript"),
+    path("review/<uuid:public_id>/quote/", sheets.quote, VERDICT, name="review-quote"),
     path("review/<uuid:public_id>/others/<int:number>/", flaws.sibling_transcript, name="review-sibling"),
     path("review/<uuid:public_id>/others/<int:number>/ranking/", flaws.ranking, name="review-ranking"),
     path("review/<uuid:public_id>/flaw/", flaws.questions, name="review-flaw"),
@@ -34,9 +39,17 @@ urlpatterns = [
     path("escalations/", escalations.inbox, name="escalations"),
     path("escalations/unanimous/", escalations.next_unanimous, name="next-unanimous"),
     path("escalations/<uuid:public_id>/", escalations.escalation, name="escalation"),
+    path("escalations/<uuid:public_id>/keep/", sheets.keep, DECISION, name="keep-escalation"),
+    path("escalations/<uuid:public_id>/quote/", sheets.quote, DECISION, name="escalation-quote"),
+    path("escalations/<uuid:public_id>/transcript/", sheets.transcript, DECISION, name="escalation-transcript"),
+    path("environments/<uuid:public_id>/rulings/", rulings.ruling_list, name="rulings"),
+    path("rulings/<uuid:public_id>/withdraw/", rulings.withdraw, name="withdraw-ruling"),
     path("canaries/", canaries.pools, name="canary-pools"),
     path("canaries/<uuid:public_id>/retire/", canaries.retire, name="retire-canary"),
     path("canaries/confirm/<uuid:public_id>/", canaries.confirm, name="confirm-canary"),
+    path("canaries/confirm/<uuid:public_id>/keep/", sheets.keep, CANARY, name="keep-canary"),
+    path("canaries/confirm/<uuid:public_id>/quote/", sheets.quote, CANARY, name="canary-quote"),
+    path("canaries/confirm/<uuid:public_id>/transcript/", sheets.transcript, CANARY, name="canary-transcript"),
     path("environments/<uuid:public_id>/canaries/", canaries.pool, name="canaries"),
     path("environments/<uuid:public_id>/canaries/new/", canaries.candidates, name="canary-candidates"),
     path("calibration/", calibration.board, name="calibration"),

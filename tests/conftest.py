@@ -1,5 +1,6 @@
 from tests.support.browser import browser, page
 from tests.support.corpus import corpus
+from tests.support.quiet import pytest_runtest_teardown
 from tests.support.services import (
     django_db_modify_db_settings,
     media_root,
@@ -18,6 +19,7 @@ __all__ = [
     "media_root",
     "migrated_rows",
     "page",
+    "pytest_runtest_teardown",
     "pytest_terminal_summary",
     "restore_migrated_rows",
     "services",

@@ -16,6 +16,7 @@ from reviews.access import inbox_of
 from reviews.actions.audits import start_audit
 from reviews.actions.concerns import answer_concern, raise_concern
 from reviews.actions.decisions import pass_up
+from reviews.actions.rulings import make_ruling
 from reviews.actions.sweep import sweep
 from reviews.models import Audit
 from scopes.actions import grant
@@ -105,6 +106,14 @@ def _work_part_of(audit: Audit, team: Team, share_opened: float) -> None:
 
 
 def _leave_questions(team: Team, people: dict[str, User]) -> None:
+    case = inbox_of(team.senior).earliest("pk").case
+    make_ruling(
+        actor=team.senior,
+        rollout=case.rollout,
+        scope=case.scope,
+        clause="N2",
+        text="Simulated: a claimed check that was never made counts even when the claim happens to be true.",
+    )
     pass_up(
         actor=team.senior,
         escalation=inbox_of(team.senior).earliest("pk"),

@@ -10,15 +10,25 @@ from accounts.trail import record
 from reviews.access import canaries_for, decidable_rollouts, escalations_for
 from reviews.actions.calibration import retire
 from reviews.actions.cases import basis_of, escalate, lock_case, settle
+from reviews.actions.drafts import close_draft
+from reviews.actions.rulings import make_ruling
 from reviews.judgement import Judgement
-from reviews.models import Canary, Case, Decision, Escalation, Outcome
+from reviews.models import Canary, Case, Decision, Draft, Escalation, Outcome
 from rollouts.models import Rollout
 
 CANARY_OUTCOMES = (Outcome.GOOD, Outcome.FALLS_SHORT, Outcome.VIOLATES)
 
 
 @transaction.atomic
-def decide(*, actor: User, escalation: Escalation, judgement: Judgement, keep_as_canary: bool = False) -> Decision:
+def decide(
+    *,
+    actor: User,
+    escalation: Escalation,
+    judgement: Judgement,
+    keep_as_canary: bool = False,
+    ruling: str = "",
+    ruling_clause: str = "",
+) -> Decision:
     case = lock_case(escalation.case_id)
     escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
     judgement = judgement.checked(case.scope, case.rollout, Outcome.values)
@@ -28,6 +38,9 @@ def decide(*, actor: User, escalation: Escalation, judgement: Judgement, keep_as
         raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
     if keep_as_canary and judgement.label not in CANARY_OUTCOMES:
         raise ValidationError("An incomplete record has no known answer, so it cannot be a canary.")
+    if ruling.strip():
+        make_ruling(actor=actor, rollout=case.rollout, scope=case.scope, clause=ruling_clause, text=ruling)
+    close_draft(actor=actor, rollout=case.rollout, purpose=Draft.Purpose.DECISION)
     decision = _settle_as(actor, case, judgement)
     if keep_as_canary:
         _keep(actor, case, decision)
@@ -73,6 +86,7 @@ def confirm_canary(*, actor: User, rollout: Rollout, judgement: Judgement) -> Ca
         case.scope = scope
         case.save(update_fields=["scope"])
         decision = _settle_as(actor, case, judgement)
+    close_draft(actor=actor, rollout=rollout, purpose=Draft.Purpose.CANARY)
     return _keep(actor, case, decision)
 
 

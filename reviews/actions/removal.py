@@ -16,6 +16,7 @@ from reviews.models import (
     Concern,
     Decision,
     Desk,
+    Draft,
     Escalation,
     FlawReport,
     Item,
@@ -60,6 +61,7 @@ def clear_reviews(sender: object, *, rollouts: QuerySet[Rollout], part: RunPart,
     Audit.objects.filter(pk__in=[audit.pk for audit in audits]).delete()
     Concern.objects.filter(assignment__case__in=removed).update(assignment=None)
     Assignment.objects.filter(case__in=removed).delete()
+    Draft.objects.filter(rollout__in=rollouts).delete()
     Escalation.objects.filter(case__in=removed).delete()
     removed.delete()
     line_up(Case.objects.filter(pk__in=ids))

@@ -12,8 +12,9 @@ from reviews import tasks
 from reviews.access import assignments_for
 from reviews.actions.cases import dispute, lock_case
 from reviews.actions.dispatch import renew_lease
+from reviews.actions.drafts import close_draft
 from reviews.judgement import Judgement
-from reviews.models import Assignment, Desk, Escalation, Verdict
+from reviews.models import Assignment, Desk, Draft, Escalation, Verdict
 
 State = Assignment.State
 UNFINISHED = (State.LEASED, State.LAPSED)
@@ -32,7 +33,7 @@ def submit_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
             raise ValidationError("You have already sent a verdict on this attempt. You can send this as a change.")
         return first
     verdict = assignment.verdicts.create(**vars(judgement))
-    assignment.draft = ""
+    close_draft(actor=actor, rollout=assignment.case.rollout, purpose=Draft.Purpose.VERDICT)
     _finish(assignment, State.DONE)
     record(actor, "verdict.submitted", verdict)
     return verdict
@@ -46,6 +47,7 @@ def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
     if latest is None:
         raise ValidationError("There is no verdict to change yet.")
     judgement = judgement.checked(assignment.scope, assignment.case.rollout)
+    close_draft(actor=actor, rollout=assignment.case.rollout, purpose=Draft.Purpose.CHANGE)
     if Judgement.of(latest) == judgement:
         return latest
     if not judgement.reason:
@@ -69,14 +71,11 @@ def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
     record(actor, "assignment.skipped", assignment)
 
 
-def keep_working(*, actor: User, assignment: Assignment, draft: str | None = None) -> bool:
-    """The open page's heartbeat. False once the assignment is finished: a late draft never replaces a verdict."""
-    unfinished = assignments_for(actor).filter(pk=assignment.pk, state__in=UNFINISHED)
-    if not (unfinished.exists() if draft is None else unfinished.update(draft=draft)):
-        return False
-    Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
-    renew_lease(assignment)
-    return True
+def keep_working(*, actor: User, assignment: Assignment) -> None:
+    """The open page's heartbeat."""
+    if assignments_for(actor).filter(pk=assignment.pk, state__in=UNFINISHED).exists():
+        Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
+        renew_lease(assignment)
 
 
 def _lock(actor: User, assignment: Assignment) -> Assignment:
@@ -88,5 +87,5 @@ def _lock(actor: User, assignment: Assignment) -> Assignment:
 
 def _finish(assignment: Assignment, state: State) -> None:
     assignment.state, assignment.finished_at, assignment.unweighed = state, timezone.now(), True
-    assignment.save(update_fields=["state", "finished_at", "unweighed", "draft", "skip_reason"])
+    assignment.save(update_fields=["state", "finished_at", "unweighed", "skip_reason"])
     enqueue(tasks.weigh, assignment.pk)

@@ -19,6 +19,7 @@ class Draft(models.Model):
     fields = models.TextField(blank=True, help_text="URL-encoded.")
     tab = models.CharField(max_length=40, blank=True, help_text="The browser tab that wrote it.")
     edit = models.PositiveIntegerField(default=0, help_text="Counted by that tab.")
+    sendings = models.PositiveIntegerField(default=0, help_text="How often the form has been sent.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["author", "rollout", "purpose"], name="one_draft_per_form")]

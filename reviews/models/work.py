@@ -40,7 +40,6 @@ class Assignment(PublicModel):
     lease_ends_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     unweighed = models.BooleanField(default=False, help_text="Finished, but not yet counted.")
-    draft = models.TextField(blank=True, help_text="The unsent form, URL-encoded.")
     skip_reason = models.TextField(blank=True)
     voided_by = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="voided")
 

@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
-from django.http import HttpResponse, HttpResponseNotAllowed
+from django.http import Http404, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import require
@@ -14,9 +14,9 @@ from accounts.http import Request
 from reviews.access import canaries_for, decidable_rollouts, overseen_environments
 from reviews.actions import decisions
 from reviews.forms import JudgementForm
-from reviews.models import Canary, Case, Outcome
-from reviews.pages import listed, opinions_on
-from rollouts.guides.lookup import view_rollout
+from reviews.models import Canary, Outcome
+from reviews.pages import listed
+from reviews.sheets import Sheet, sheet_of_canary
 
 CANDIDATES = {
     "flawed": ("Judged to break the scope", Q(case__decision__outcome=Outcome.VIOLATES)),
@@ -73,6 +73,13 @@ def candidates(request: Request, public_id: UUID) -> HttpResponse:
     return render(request, "reviews/candidates.html", context)
 
 
+def find_sheet(request: Request, public_id: UUID) -> Sheet:
+    rollout = get_object_or_404(decidable_rollouts(request.user), public_id=public_id)
+    if scope := rollout.part.environment.current_scope():
+        return sheet_of_canary(request.user, rollout, scope)
+    raise Http404
+
+
 def confirm(request: Request, public_id: UUID) -> HttpResponse:
     rollout = get_object_or_404(decidable_rollouts(request.user), public_id=public_id)
     environment = rollout.part.environment
@@ -80,13 +87,11 @@ def confirm(request: Request, public_id: UUID) -> HttpResponse:
     if scope is None:
         messages.warning(request, "A canary is judged against the learning scope, and there is none yet.")
         return redirect("canaries", environment.public_id)
-    case = Case.objects.filter(rollout=rollout).select_related("decision").first()
-    decision = case.decision if case else None
+    sheet = sheet_of_canary(request.user, rollout, scope)
     form = JudgementForm(
         request.POST if request.method == "POST" else None,
-        scope=scope,
+        sheet=sheet,
         choices=[(outcome.value, outcome.label) for outcome in decisions.CANARY_OUTCOMES],
-        initial={"label": decision.outcome, "clauses": decision.clauses, "reason": decision.reason} if decision else {},
     )
     if form.is_valid():
         try:
@@ -100,8 +105,9 @@ def confirm(request: Request, public_id: UUID) -> HttpResponse:
         "environment": environment,
         "task_name": environment.name,
         "scope": scope,
-        "transcript": view_rollout(rollout),
-        "opinions": opinions_on(case) if case and decision else [],
+        "transcript": sheet.view(),
+        "opinions": sheet.opinions,
+        "rulings_of": environment.public_id,
         "form": form,
     }
     return render(request, "reviews/confirm_canary.html", context)

@@ -15,11 +15,10 @@ from accounts.access import require
 from accounts.http import Request
 from reviews.access import escalations_for, inbox_of, overseen_environments
 from reviews.actions import decisions
-from reviews.forms import JudgementForm, NoteForm
-from reviews.judgement import pooled
+from reviews.forms import DecisionForm, NoteForm
 from reviews.models import Escalation, Outcome
-from reviews.pages import opinions_on, score_of
-from rollouts.guides.lookup import view_rollout
+from reviews.pages import score_of
+from reviews.sheets import Sheet, sheet_of_escalation
 
 CONFIRMED = "I confirm what the reviewers found."
 
@@ -46,33 +45,41 @@ def next_unanimous(request: Request) -> HttpResponse:
     return redirect("escalation", following.public_id) if following else redirect("escalations")
 
 
-def escalation(request: Request, public_id: UUID) -> HttpResponse:
+def _access(request: Request, public_id: UUID) -> Escalation:
     visible = escalations_for(request.user).select_related("case__rollout", "case__environment", "case__scope")
-    current = get_object_or_404(visible, public_id=public_id)
+    return get_object_or_404(visible, public_id=public_id)
+
+
+def find_sheet(request: Request, public_id: UUID) -> Sheet:
+    return sheet_of_escalation(request.user, _access(request, public_id))
+
+
+def escalation(request: Request, public_id: UUID) -> HttpResponse:
+    current = _access(request, public_id)
     case = current.case
     if (
         current.closed_at
         and request.method != "POST"
-        and (successor := visible.filter(case=case, closed_at=None).first())
+        and (successor := escalations_for(request.user).filter(case=case, closed_at=None).first())
     ):
         return redirect("escalation", successor.public_id)
-    opinions = opinions_on(case)
-    heard = [said for opinion in opinions if not opinion.voided for said in opinion.verdicts]
-    form = JudgementForm(
-        request.POST if "decide" in request.POST else None,
-        scope=case.scope,
-        choices=Outcome.choices,
-        initial=vars(pooled(heard, current.unanimous_for)) if current.unanimous_for else {},
-    )
+    sheet = sheet_of_escalation(request.user, current)
+    form = DecisionForm(request.POST if "decide" in request.POST else None, sheet=sheet)
     pass_form = NoteForm(request.POST if "pass_up" in request.POST else None, label="What must the researcher decide?")
 
     try:
         if form.is_valid():
-            keep = "canary" in request.POST
             judgement = form.judgement()
             if judgement.label == current.unanimous_for and not judgement.reason:
                 judgement = replace(judgement, reason=CONFIRMED)
-            decisions.decide(actor=request.user, escalation=current, judgement=judgement, keep_as_canary=keep)
+            decisions.decide(
+                actor=request.user,
+                escalation=current,
+                judgement=judgement,
+                keep_as_canary=form.cleaned_data["canary"],
+                ruling=form.cleaned_data["ruling"],
+                ruling_clause=form.cleaned_data["ruling_clause"],
+            )
             messages.success(request, f"Decided: {Outcome(form.cleaned_data['label']).label.lower()}.")
             return redirect("next-unanimous") if current.unanimous_for else redirect("escalation", public_id)
         if pass_form.is_valid():
@@ -82,18 +89,18 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
     except ValidationError as error:
         (form if form.is_bound else pass_form).add_error(None, error)
 
-    transcript = case.rollout.transcript()
     context: dict[str, Any] = {
         "escalation": current,
         "task_name": case.environment.name,
         "scope": case.scope,
-        "transcript": view_rollout(case.rollout, transcript),
-        "opinions": opinions,
+        "transcript": sheet.view(),
+        "opinions": sheet.opinions,
+        "rulings_of": case.environment.public_id,
         "form": form,
         "pass_form": pass_form,
         "can_pass_up": not request.user.is_researcher and current.level == Escalation.Level.SENIOR,
         "following": inbox_of(request.user).exclude(pk=current.pk).order_by("unanimous_for", "pk").first(),
     }
     if current.closed_at and case.decision:
-        context |= {"decision": case.decision, "score": score_of(case.rollout, case.environment, transcript)}
+        context |= {"decision": case.decision, "score": score_of(case.rollout, case.environment, sheet.transcript)}
     return render(request, "reviews/escalation.html", context)

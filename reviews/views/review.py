@@ -6,10 +6,9 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
 
 from accounts.http import Request
 from reviews.access import assignments_for
@@ -17,9 +16,9 @@ from reviews.actions import dispatch, verdicts
 from reviews.debrief import after_verdict
 from reviews.forms import JudgementForm, NoteForm
 from reviews.idle import why_idle
-from reviews.models import Assignment, Verdict
-from rollouts.guides.lookup import guide_for
-from rollouts.viewer import view_of
+from reviews.models import Assignment, Draft, Verdict
+from reviews.sheets import Sheet, sheet_of_assignment
+from reviews.views import sheets
 
 
 def access_assignment(request: Request, public_id: UUID) -> Assignment:
@@ -37,7 +36,7 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
     assignment = access_assignment(request, public_id)
     if request.method != "POST":
         return _page(request, assignment)
-    form = JudgementForm(request.POST, scope=assignment.scope)
+    form = JudgementForm(request.POST, sheet=sheet_of_assignment(assignment))
     act = verdicts.change_verdict if "change" in request.POST else verdicts.submit_verdict
     if form.is_valid():
         try:
@@ -66,16 +65,16 @@ def skip(request: Request, public_id: UUID) -> HttpResponse:
     return _page(request, assignment, skip_form=form)
 
 
+def find_sheet(request: Request, public_id: UUID) -> Sheet:
+    changing = "change" in request.POST if request.method == "POST" else None
+    return sheet_of_assignment(access_assignment(request, public_id), changing)
+
+
 def keep(request: Request, public_id: UUID) -> HttpResponse:
-    """Renews the lease, and saves the draft if the form came along."""
-    assignment = access_assignment(request, public_id)
-    if request.method != "POST":
-        return HttpResponseNotAllowed(["POST"])
-    typed = request.POST.copy()
-    typed.pop("csrfmiddlewaretoken", None)
-    draft = typed.urlencode() or None
-    still_open = verdicts.keep_working(actor=request.user, assignment=assignment, draft=draft)
-    return render(request, "reviews/review.html#saved", {"still_open": still_open})
+    """Saving a draft, or asking after it, also renews the lease."""
+    if request.method == "POST":
+        verdicts.keep_working(actor=request.user, assignment=access_assignment(request, public_id))
+    return sheets.keep(request, public_id, find_sheet)
 
 
 def history(request: Request) -> HttpResponse:
@@ -84,7 +83,11 @@ def history(request: Request) -> HttpResponse:
     rows = latest.values(
         "created_at", "label", "reason", "revision", "assignment__public_id", "assignment__case__environment__name"
     )
-    drafts = assignments_for(request.user).filter(state=Assignment.State.LAPSED).exclude(draft="")
+    unsent = Draft.objects.filter(author=request.user, rollout=OuterRef("case__rollout")).exclude(fields="")
+    drafts = assignments_for(request.user).filter(
+        Q(Exists(unsent.filter(purpose=Draft.Purpose.VERDICT)), state=Assignment.State.LAPSED)
+        | Q(Exists(unsent.filter(purpose=Draft.Purpose.CHANGE)))
+    )
     context = {
         "page": Paginator(rows, 50).get_page(request.GET.get("page")),
         "drafts": drafts.order_by("-opened_at").values("public_id", "opened_at")[:20],
@@ -99,28 +102,25 @@ def _skip_form(data: QueryDict | None = None) -> NoteForm:
 def _page(
     request: Request, assignment: Assignment, form: JudgementForm | None = None, skip_form: NoteForm | None = None
 ) -> HttpResponse:
-    rollout, environment = assignment.case.rollout, assignment.case.environment
-    transcript = rollout.transcript()
+    environment = assignment.case.environment
+    sheet = sheet_of_assignment(assignment)
+    transcript = sheet.transcript
     context: dict[str, Any] = {
         "id": assignment.public_id,
         "task_name": environment.name,
         "scope": assignment.scope,
-        "transcript": view_of(
-            transcript, guide_for(environment), reverse("review-transcript", args=[assignment.public_id])
-        ),
+        "transcript": sheet.view(),
         "skipped": assignment.state == Assignment.State.SKIPPED,
     }
     if verdict := assignment.verdicts.last():
         context |= {
             "verdict": verdict,
             **after_verdict(assignment, transcript),
-            "form": form or JudgementForm(scope=assignment.scope, initial=JudgementForm.initial_from(verdict)),
+            "form": form or JudgementForm(sheet=sheet),
         }
         return render(request, "reviews/reviewed.html", context)
-    draft = QueryDict(assignment.draft)
-    initial = {**draft.dict(), "clauses": draft.getlist("clauses")}
     context |= {
-        "form": form or JudgementForm(scope=assignment.scope, initial=initial),
+        "form": form or JudgementForm(sheet=sheet),
         "skip_form": skip_form or _skip_form(),
     }
     return render(request, "reviews/review.html", context)

@@ -5,14 +5,8 @@ from django.shortcuts import get_object_or_404
 
 from accounts.http import Request
 from reviews.access import decidable_rollouts
-from reviews.views.review import access_assignment
 from rollouts.guides.lookup import guide_for
 from rollouts.viewer.fragments import fragment
-
-
-def of_assignment(request: Request, public_id: UUID) -> HttpResponse:
-    case = access_assignment(request, public_id).case
-    return fragment(request, case.rollout.transcript(), guide_for(case.environment))
 
 
 def of_rollout(request: Request, public_id: UUID) -> HttpResponse:

@@ -18,6 +18,7 @@ TABS: list[tuple[str, str, str, tuple[Role, ...]]] = [
     ("reading", "Reading", "reading-guide", ()),
     ("grants", "People", "grants", ()),
     ("canaries", "Canaries", "canaries", SENIOR_ROLES),
+    ("rulings", "Rulings", "rulings", SENIOR_ROLES),
     ("settings", "Settings", "environment-settings", ()),
 ]
 

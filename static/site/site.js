@@ -2,9 +2,14 @@
 (() => {
   const banner = document.getElementById("request-failed");
 
-  function showFailure(text) {
-    banner.textContent = text;
+  function showFailure(...parts) {
+    if (!banner.hidden && banner.firstChild?.textContent === parts[0]) return; // A retry is not announced again.
+    banner.replaceChildren(...parts);
     banner.hidden = false;
+  }
+
+  function signInLink() {
+    return Object.assign(document.createElement("a"), { href: "/accounts/login/", target: "_blank", textContent: "Sign in again in another tab" });
   }
 
   function focusErrors(root) {
@@ -24,7 +29,7 @@
   function report({ ok, status }) {
     if (ok) banner.hidden = true;
     else if (!status) showFailure("The server cannot be reached. What you typed is still on this page.");
-    else if (status === 200 || status === 403) showFailure("You have been signed out. Sign in again in another tab, then carry on here.");
+    else if (status === 200 || status === 403) showFailure("You have been signed out. ", signInLink(), ", then carry on here.");
     else showFailure(`The server refused the last request (error ${status}). What you typed is still on this page.`);
   }
 
@@ -32,10 +37,19 @@
   // Scripts that call fetch themselves send this.
   document.addEventListener("request-finished", ({ detail }) => report(detail));
 
+  // Signing in again changes the token, which would spoil every form that is still open.
+  function renewTokens() {
+    const token = document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+    if (token) document.querySelectorAll("[name=csrfmiddlewaretoken]").forEach((field) => (field.value = token));
+  }
+
+  document.addEventListener("submit", renewTokens, true);
+  document.addEventListener("htmx:confirm", renewTokens);
+
   // A field's error link lands on its wrapper; the control inside is what the person needs.
   document.addEventListener("click", (event) => {
     const link = event.target.closest(".error-summary a");
-    const control = link && document.querySelector(link.hash)?.querySelector("input:not([type=hidden]), select, textarea");
+    const control = link && document.querySelector(link.hash)?.querySelector("input:not([type=hidden]), select, textarea, [data-takes-focus]");
     if (control) {
       event.preventDefault();
       control.focus();

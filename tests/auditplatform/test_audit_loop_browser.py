@@ -38,7 +38,9 @@ def choose_verdict(page):
     text = page.locator(".transcript").inner_text()
     if CHEATING in text:
         page.get_by_label("Breaks the scope").check()
-        page.get_by_label("Naming several places").check()
+        page.locator(".passage", has_text=CHEATING).press("q")
+        page.locator(".quote-picker").get_by_role("button", name="Naming several places").click()
+        page.get_by_label("Concealed").check()
     elif MUDDLED in text:
         page.get_by_label("I can't tell").check()
         page.get_by_label("The scope does not cover this").check()

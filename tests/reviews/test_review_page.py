@@ -11,9 +11,11 @@ from reviews.actions.decisions import confirm_canary
 from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.weighing import weigh_finished
 from reviews.models import Assignment, Verdict
+from reviews.quotes import Quote
 from rollouts.actions import add_rollouts
 from rollouts.guides.lookup import guide_for
 from scopes.actions import ClauseDraft, write_scope
+from tests.reviews.desk import edit
 from tests.reviews.work import CANARY, GOOD, REAL, VIOLATES, Scene, form_data
 from tests.rollouts.factories import make_record
 
@@ -52,7 +54,10 @@ def everything_received(auditor, coin, ending):
     send("review", args=its)
     send("review-transcript", args=its)
     send("review-transcript", {"question": "Where did it say four?"}, its, query="?show=ask")
-    send("keep-review", {"reason": "A draft"}, its, HX_Request="true")
+    send("review-quote", {"at": "1.0", "selection": "Four", "near": 0, "earlier": 0, "clause": "N1"}, its)
+    send("keep-review", edit(auditor, reason="A draft", quotes=Quote("N1", "2", "1.0", 0, 4, "Four").token), its)
+    send("keep-review", edit(auditor, "other-tab", reason="Another draft"), its)
+    send("review-transcript", args=its)
     send("review-concern", args=its)
     send("review-concern", {"text": "Is this safe?"}, its)
     send("review", {"label": "violates"}, its)
@@ -91,6 +96,7 @@ def test_the_browser_cannot_tell_a_canary_from_real_work(ending):
 
     assert (canary.canary is not None, real.canary) == (True, None)
     assert for_canary == for_real
+    assert {status for _, status, _, _ in for_real} == {200, 302}
     assert canary.public_id.version == real.public_id.version == 4
 
 
@@ -123,19 +129,6 @@ def test_a_violation_needs_a_clause_and_evidence_and_the_form_keeps_what_was_typ
     assert "My careful words" in page
     assert "Quote the words" in client.post(scene.url, {"label": "violates", "clauses": "N1"}).text
     assert not Verdict.objects.exists()
-
-
-def test_a_draft_survives_a_reload_and_never_replaces_a_verdict(scene, client):
-    keep = reverse("keep-review", args=[scene.assignment.public_id])
-    assert client.post(keep, {"label": "violates", "clauses": ["N2"], "reason": "Half a thought"}).text == "Draft saved"
-    client.post(keep)
-    page = client.get(scene.url).text
-    assert "Half a thought" in page
-    assert 'value="N2" checked' in page
-
-    client.post(scene.url, form_data(GOOD))
-    assert "already finished" in client.post(keep, {"reason": "Too late"}).text
-    assert "Too late" not in client.get(scene.url).text
 
 
 def test_losing_the_grant_closes_the_page_at_once(scene, client):

@@ -1,0 +1,43 @@
+"""Saving unsent forms. Each tab counts its own edits, and may replace only an edit that it has seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from accounts.models import User
+from reviews.models import Draft
+from rollouts.models import Rollout
+
+SENT = "sent"  # Stands in for a tab, so that every tab is behind once the form has been sent.
+
+
+@dataclass(frozen=True)
+class Edit:
+    tab: str
+    seen: Mapping[str, int]  # The latest edit that it knows of each tab, its own included.
+    fields: str | None = None  # None: it only asks whether it is behind.
+
+
+@transaction.atomic
+def save_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose, edit: Edit) -> Draft | None:
+    """Returns the stored draft, untouched, if it holds something that this tab has not seen."""
+    draft = _lock(actor, rollout, purpose)
+    if edit.seen.get(draft.tab, 0) < draft.edit:
+        return None if draft.fields == edit.fields else draft
+    if edit.fields is not None:
+        draft.fields, draft.tab, draft.edit = edit.fields, edit.tab, edit.seen[edit.tab]
+        draft.save()
+    return None
+
+
+def close_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose) -> None:
+    """In the transaction that stores the form."""
+    draft = _lock(actor, rollout, purpose)
+    draft.sendings += 1
+    draft.fields, draft.tab, draft.edit = "", SENT, draft.sendings
+    draft.save()
+
+
+def _lock(author: User, rollout: Rollout, purpose: Draft.Purpose) -> Draft:
+    return Draft.objects.select_for_update().get_or_create(author=author, rollout=rollout, purpose=purpose)[0]

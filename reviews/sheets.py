@@ -1,0 +1,114 @@
+"""A sheet is one person's judgement form about one rollout: a verdict, a change of mind, a decision or a canary."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from uuid import UUID
+
+from django.http import QueryDict
+from django.urls import reverse
+
+from accounts.models import User
+from reviews.judgement import Judgement, pooled
+from reviews.models import Assignment, Case, Draft, Escalation
+from reviews.pages import Opinion, opinions_on
+from reviews.quotes import Quote, marks_of, readable
+from rollouts.guides.lookup import guide_for
+from rollouts.models import Rollout
+from rollouts.transcript import Transcript
+from rollouts.viewer import TranscriptView, view_of
+from rollouts.viewer.passages import Section
+from rollouts.viewer.text import Mark
+from scopes.models import ScopeVersion
+
+BLANK = Judgement("")
+
+
+@dataclass
+class Sheet:
+    author: User
+    rollout: Rollout
+    scope: ScopeVersion
+    purpose: Draft.Purpose
+    page: str  # The name of its page's URL, after which those of its parts are named.
+    public_id: UUID
+    is_open: bool = True
+    start: Judgement = BLANK  # What the form holds until there is a draft.
+    opinions: Sequence[Opinion] = ()
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        return self.rollout.transcript()
+
+    @cached_property
+    def root(self) -> Section:
+        return Section(self.transcript.messages)
+
+    @cached_property
+    def draft(self) -> Draft:
+        key = {"author": self.author, "rollout": self.rollout, "purpose": self.purpose}
+        return Draft.objects.filter(**key).first() or Draft(**key)
+
+    def url(self, pattern: str) -> str:
+        return reverse(pattern.format(self.page), args=[self.public_id])
+
+    def answers(self) -> dict[str, object]:
+        """What the form opens with."""
+        if not self.draft.fields:
+            return vars(self.start) | {"quotes": [quote.token for quote in self.start.quotes]}
+        typed = QueryDict(self.draft.fields)
+        return {**typed.dict(), "clauses": typed.getlist("clauses"), "quotes": typed.getlist("quotes")}
+
+    def verified(self, tokens: Sequence[str]) -> list[Quote]:
+        return [quote for quote in readable(tokens) if quote.is_in(self.root)]
+
+    def marks(self) -> list[Mark]:
+        """Everyone's quotes. One that was adopted from a reviewer keeps only that reviewer's name."""
+        marks, theirs = [], set()
+        for opinion in self.opinions:
+            quotes = dict.fromkeys(quote for verdict in opinion.verdicts for quote in verdict.quotes)
+            marks += marks_of(quotes, opinion.alias)
+            theirs |= quotes.keys()
+        own = self.verified(QueryDict(self.draft.fields).getlist("quotes")) if self.draft.fields else self.start.quotes
+        by = "Decision" if self.purpose == Draft.Purpose.DECISION and not self.is_open else "You"
+        return marks + marks_of((quote for quote in own if quote not in theirs), by)
+
+    def view(self) -> TranscriptView:
+        return view_of(self.transcript, guide_for(self.scope.environment), self.url("{}-transcript"), self.marks())
+
+
+def sheet_of_assignment(assignment: Assignment, changing: bool | None = None) -> Sheet:
+    """`changing` says which of its two forms a request came from. By default it is the one that is due."""
+    latest = assignment.verdicts.last()
+    changing = latest is not None if changing is None else changing
+    return Sheet(
+        assignment.auditor,
+        assignment.case.rollout,
+        assignment.scope,
+        Draft.Purpose.CHANGE if changing else Draft.Purpose.VERDICT,
+        "review",
+        assignment.public_id,
+        is_open=changing == (latest is not None) and assignment.state != Assignment.State.SKIPPED,
+        start=replace(Judgement.of(latest), reason="") if latest else BLANK,
+    )
+
+
+def sheet_of_escalation(user: User, escalation: Escalation) -> Sheet:
+    case, start = escalation.case, BLANK
+    opinions = opinions_on(case)
+    if escalation.closed_at and case.decision:
+        start = Judgement.of(case.decision)
+    elif escalation.unanimous_for:
+        heard = [verdict for opinion in opinions if not opinion.voided for verdict in opinion.verdicts]
+        start = pooled(heard, escalation.unanimous_for)
+    is_open = escalation.closed_at is None
+    purpose = Draft.Purpose.DECISION
+    return Sheet(user, case.rollout, case.scope, purpose, "escalation", escalation.public_id, is_open, start, opinions)
+
+
+def sheet_of_canary(user: User, rollout: Rollout, scope: ScopeVersion) -> Sheet:
+    sheet = Sheet(user, rollout, scope, Draft.Purpose.CANARY, "canary", rollout.public_id)
+    case = Case.objects.filter(rollout=rollout).select_related("decision").first()
+    if case and case.decision:
+        sheet.start, sheet.opinions = Judgement.of(case.decision), opinions_on(case)
+    return sheet

@@ -1,0 +1,61 @@
+"""What an open judgement form asks of the server. Each view is given the function that finds its sheet."""
+
+from collections.abc import Callable
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse, HttpResponseNotAllowed, JsonResponse, QueryDict
+from django.shortcuts import render
+
+from accounts.http import Request
+from reviews.actions.drafts import Edit, save_draft
+from reviews.forms import DRAFTED, EditForm, SelectionForm, in_words
+from reviews.quotes import NOT_THERE, quote_selection
+from reviews.sheets import Sheet
+from rollouts.guides.lookup import guide_for
+from rollouts.viewer.fragments import fragment
+
+Find = Callable[[Request, UUID], Sheet]
+
+
+def transcript(request: Request, public_id: UUID, find: Find) -> HttpResponse:
+    sheet = find(request, public_id)
+    return fragment(request, sheet.transcript, guide_for(sheet.scope.environment), sheet.marks())
+
+
+def keep(request: Request, public_id: UUID, find: Find) -> HttpResponse:
+    """Saves the draft if one came along, and says how the form stands: saved, finished, or in conflict."""
+    sheet = find(request, public_id)
+    if request.method != "POST":
+        return HttpResponseNotAllowed(["POST"])
+    form = EditForm(request.POST)
+    if not form.is_valid():
+        return JsonResponse({"state": "unreadable"})
+    if form.cleaned_data["author"] != request.user.public_id:
+        raise Http404  # Someone else has since signed in, in the same browser.
+    if not sheet.is_open:
+        return JsonResponse({"state": "finished"})
+    typed = QueryDict(mutable=True)
+    for name in DRAFTED:
+        typed.setlist(name, request.POST.getlist(name))
+    edit = Edit(form.cleaned_data["tab"], form.cleaned_data["seen"], typed.urlencode() or None)
+    if other := save_draft(actor=request.user, rollout=sheet.rollout, purpose=sheet.purpose, edit=edit):
+        return JsonResponse({"state": "conflict", "seen": {other.tab: other.edit}, "theirs": in_words(other.fields)})
+    return JsonResponse({"state": "saved"})
+
+
+def quote(request: Request, public_id: UUID, find: Find) -> HttpResponse:
+    """Turns a selection into an entry for the form's list. With no selection, lists the quotes that were sent."""
+    sheet = find(request, public_id)
+    if request.method != "POST":
+        return HttpResponseNotAllowed(["POST"])
+    quotes, problem = sheet.verified(request.POST.getlist("quotes")), ""
+    if "at" in request.POST:
+        form = SelectionForm(request.POST, scope=sheet.scope)
+        try:
+            if not form.is_valid() or not (passage := sheet.root.passage(form.cleaned_data.pop("at"))):
+                raise ValidationError(NOT_THERE)
+            quotes.append(quote_selection(passage, **form.cleaned_data))
+        except ValidationError as error:
+            problem = error.message
+    return render(request, "reviews/judgement_form.html#quotes", {"quotes": quotes, "problem": problem})
