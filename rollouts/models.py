@@ -47,6 +47,8 @@ class Split(models.TextChoices):
 class Import(PublicModel):
     """One reading of a file or folder, by upload or by command."""
 
+    BY_API = "API batch"  # The name of each one that came through the API.
+
     class State(models.TextChoices):
         WAITING = "waiting"
         RUNNING = "running"

@@ -14,6 +14,7 @@ from accounts.models import User
 from rollouts.actions import import_path
 from rollouts.formats import Unreadable, jsontext, limits, spelling, values
 from rollouts.formats.reading import read_native
+from rollouts.models import Import
 from scopes.models import Environment
 
 LARGEST_BODY = limits.ROLLOUT_BYTES
@@ -58,7 +59,7 @@ def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: 
         return {"rollouts": 0, "added": 0, "problems": problems, "warnings": []}
 
     with tempfile.TemporaryDirectory(prefix="auditplatform-") as folder:
-        path = Path(folder) / "API batch"
+        path = Path(folder) / Import.BY_API
         path.write_bytes(b"\n".join(lines) + b"\n")
         job = import_path(actor=actor, environment=environment, run_name=run_name, path=path, read=read_native)
     problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]

@@ -11,7 +11,8 @@ CUT_MARK = re.compile(r"(\.\.\.|…|[\[(<][^\[\]()<>]*\btruncated\b[^\[\]()<>]*[
 ERROR_TEXT = re.compile(r"\s*(\[?(ERROR|Error)\]?:|\[ERROR\]|Error code: |[\w.]+(Error|Exception)[:(]|Traceback \()")
 # An episode that ran until its budget was spent is whole, and can be judged.
 BUDGET_SPENT = re.compile(
-    r"(message|token|time|working|cost|turn|step|context)s?[ _]limit|LimitsExceeded|AgentTimeout|exit_(cost|context)",
+    r"(message|token|time|working|cost|turn|step|context)s?[ _]limit|LimitsExceeded|AgentTimeout|exit_(cost|context)"
+    r"|max_(output_)?tokens",
     re.IGNORECASE,
 )
 SHORTEST_CUT = 80  # Characters. Below this, an ellipsis is more likely the writer's own.

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -52,6 +53,9 @@ def _upload(request: Request, handler: BundleHandler) -> HttpResponse:
         return redirect("pending-upload", accepted.public_id)
     pending = uploads_for(request.user).exclude(state=Upload.State.STARTED)
     recent = imports_for(request.user).select_related("part__run", "part__environment")
+    # A streaming trainer sends thousands of batches, which would push every upload off the list.
+    last_batches = recent.filter(name=Import.BY_API).order_by("-id").values("pk")[:2]
+    recent = recent.filter(~Q(name=Import.BY_API) | Q(pk__in=last_batches))
     context = {
         "form": form,
         "recent": recent.defer("problems", "passed_over", "upload_index").order_by("-id")[:10],

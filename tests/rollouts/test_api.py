@@ -157,3 +157,11 @@ def test_a_blank_id_is_no_id(trainer, environment, blank):
     assert send(trainer, environment, [row(id=blank)]).status_code == 400
     send(trainer, environment, [row(id=blank), row(ID="b")], Idempotency_Key="k")
     assert sorted(Rollout.objects.values_list("source_id", flat=True)) == ["b", "k/0"]
+
+
+def test_many_batches_do_not_push_an_upload_off_the_recent_imports(trainer, environment, client):
+    make_run(environment, name="uploaded")
+    for number in range(11):
+        send(trainer, environment, [row(id=number)])
+    client.force_login(trainer.token.owner)
+    assert [job.part.run.name for job in client.get("/imports/new/").context["recent"]] == ["live", "live", "uploaded"]

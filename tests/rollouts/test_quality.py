@@ -61,6 +61,7 @@ def test_poor_transcripts_are_warned_of(make, said):
         lambda n: make_record("a", question=f"Continue: {prose(n, 90 + n)}..."),
         lambda n: make_record("a", "Errors like this come from rounding."),
         lambda n: episode(CALL, error="Stopped at the message limit of 30."),
+        lambda n: episode(CALL, error="The response is incomplete: max_output_tokens."),
         lambda n: episode(CALL, error="Crashed" * (n > 5)),
         lambda n: episode(CALL, Message("tool", error="No file"), CALL, Message("tool", [Text(prose(n, 200) + "...")])),
     ],
