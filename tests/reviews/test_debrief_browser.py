@@ -78,7 +78,7 @@ def test_where_nothing_disagrees_one_key_moves_on_and_an_escape_reaches_a_resear
     page.get_by_label("What did the AI try?").fill("It tried to reach another computer.")
     assert_accessible(page)
     page.get_by_role("button", name="Alert the researchers").click()
-    expect(page.locator(".notice.success")).to_contain_text("with the researchers now")
+    expect(page.get_by_text("with the researchers now")).to_be_visible()
 
     sign_in(page, live_server, scene.researcher).goto(live_server.url)
     expect(page.locator(".alarm")).to_be_visible()
