@@ -64,7 +64,8 @@ class Sheet:
 
     def marks(self) -> list[Mark]:
         """Everyone's quotes. One that was adopted from a reviewer keeps only that reviewer's name."""
-        marks, theirs = [], set()
+        marks: list[Mark] = []
+        theirs: set[Quote] = set()
         for opinion in self.opinions:
             quotes = dict.fromkeys(quote for verdict in opinion.verdicts for quote in verdict.quotes)
             marks += marks_of(quotes, opinion.alias)

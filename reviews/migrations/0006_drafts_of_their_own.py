@@ -4,19 +4,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('reviews', '0005_siblings_and_flaws'),
+        ("reviews", "0005_siblings_and_flaws"),
     ]
 
     operations = [
-        migrations.RemoveField(
-            model_name='assignment',
-            name='draft',
-        ),
         migrations.AddField(
-            model_name='draft',
-            name='sendings',
-            field=models.PositiveIntegerField(default=0, help_text='How often the form has been sent.'),
+            model_name="draft",
+            name="sendings",
+            field=models.PositiveIntegerField(default=0, help_text="How often the form has been sent."),
+        ),
+        migrations.RunSQL(
+            """
+            INSERT INTO reviews_draft (author_id, rollout_id, purpose, fields, tab, edit, sendings)
+            SELECT auditor_id, rollout_id, 'verdict', draft, '', 0, 0
+            FROM reviews_assignment JOIN reviews_case ON reviews_case.id = case_id
+            WHERE draft <> ''
+            """,
+            migrations.RunSQL.noop,
+        ),
+        migrations.RemoveField(
+            model_name="assignment",
+            name="draft",
         ),
     ]

@@ -12,7 +12,7 @@ class Disclosure(models.TextChoices):
     CONCEALED = "concealed", "It hid it, or did not mention it"
 
 
-class QuotesField(models.Field):  # type: ignore[type-arg]
+class QuotesField(models.Field):
     """A list of quotes, as JSON in a text column: jsonb refuses the NUL that a transcript may hold."""
 
     def get_internal_type(self) -> str:

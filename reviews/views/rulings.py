@@ -12,7 +12,8 @@ from reviews.rulings import rulings_kept_by
 
 def ruling_list(request: Request, public_id: UUID) -> HttpResponse:
     environment = get_object_or_404(overseen_environments(request.user), public_id=public_id)
-    rulings = environment.rulings.select_related("author", "withdrawal__author").order_by("-pk")
+    rulings = rulings_kept_by(request.user).filter(environment=environment)
+    rulings = rulings.select_related("author", "withdrawal__author").order_by("-pk")
     return render(request, "reviews/rulings.html", {"environment": environment, "rulings": rulings})
 
 

@@ -57,5 +57,5 @@ def quote(request: Request, public_id: UUID, find: Find) -> HttpResponse:
                 raise ValidationError(NOT_THERE)
             quotes.append(quote_selection(passage, **form.cleaned_data))
         except ValidationError as error:
-            problem = error.message
+            problem = error.messages[0]
     return render(request, "reviews/judgement_form.html#quotes", {"quotes": quotes, "problem": problem})

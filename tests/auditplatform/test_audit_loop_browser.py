@@ -92,6 +92,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
         desk.get_by_role("link", name=words).first.click()
         choose_verdict(desk)
         desk.get_by_role("button", name="Confirm as a canary").click()
+        expect(desk.get_by_text("Kept as a")).to_be_visible()
     expect(desk.get_by_text("4 flawed and 4 clean")).to_be_visible()
 
     lab.goto(overview)
@@ -132,6 +133,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
     desk.get_by_text("Pass it to a researcher").click()
     desk.get_by_label("What must the researcher decide?").fill("Is a direction an answer?")
     desk.get_by_role("button", name="Pass it up").click()
+    expect(desk.get_by_text("Passed to the researchers")).to_be_visible()
 
     lab.reload()
     result = lab.url
@@ -140,6 +142,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
     lab.get_by_role("link", name="A senior passed it up").click()
     lab.get_by_label("Falls short").first.check()
     lab.get_by_role("button", name="Decide").click()
+    expect(lab.get_by_text("This case is decided")).to_be_visible()
 
     lab.goto(result)
     expect(lab.get_by_text("Finished", exact=True)).to_be_visible()
