@@ -64,11 +64,7 @@ def narrowed(rollouts: QuerySet[Rollout], filters: dict[str, Any]) -> QuerySet[R
 
 def page_of(rollouts: QuerySet[Rollout], filters: dict[str, Any], size: int) -> Page:
     """In import order. The cursor is a rollout's public id, which unlike its row number tells nothing of other runs."""
-    after = (
-        get_object_or_404(rollouts.values_list("pk", flat=True), public_id=filters["cursor"])
-        if filters.get("cursor")
-        else 0
-    )
+    after = get_object_or_404(rollouts, public_id=filters["cursor"]).pk if filters.get("cursor") else 0
     matching = narrowed(rollouts, filters).order_by("pk")
     if filters.get("text"):
         return _search(matching, filters["text"].casefold(), after, size)
