@@ -22,7 +22,7 @@ demo serve: install
 
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """Who is offered what, and the leases. Workers and requests call the same functions."""
 
 import random
+import time
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -23,6 +24,7 @@ QUEUE_LENGTH = 3
 LEASE = timedelta(minutes=10)
 # With no worker, requests count the verdicts instead; a few each, so that no page waits on a backlog.
 WEIGHED_PER_REQUEST = 5
+CLAIM_SECONDS = 5
 UNGUESSABLE = random.SystemRandom()
 
 State = Assignment.State
@@ -159,11 +161,16 @@ def _queue_of(user: User) -> QuerySet[Assignment]:
 
 
 def _claim(cases: QuerySet[Case]) -> Case | None:
-    """Waits for a locked case only when there is no other, so that a busy moment is not taken for an empty queue."""
-    return (
-        cases.select_for_update(no_key=True, skip_locked=True, of=["self"]).first()
-        or cases.select_for_update(no_key=True, of=["self"]).first()
-    )
+    """Tries again while every case is locked, so that a busy moment is not taken for an empty queue.
+
+    It never waits on a lock: PostgreSQL keeps those of rows that stopped matching, and two waiters would deadlock.
+    """
+    deadline = time.monotonic() + CLAIM_SECONDS
+    while not (case := cases.select_for_update(no_key=True, skip_locked=True, of=["self"]).first()):
+        if not cases.exists() or time.monotonic() > deadline:
+            return None
+        time.sleep(0.02)
+    return case
 
 
 def _offer(user: User, case: Case, rng: random.Random) -> Assignment:

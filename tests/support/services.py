@@ -52,10 +52,11 @@ def migrated_rows(django_db_setup: None, django_db_blocker) -> list[Model]:
 @pytest.fixture(autouse=True)
 def restore_migrated_rows(request: pytest.FixtureRequest) -> None:
     """A transactional test ends by emptying every table, and the next one needs those rows back."""
-    marker = request.node.get_closest_marker("django_db")
-    if {"transactional_db", "live_server"} & set(request.fixturenames) or (marker and marker.kwargs.get("transaction")):
+    marker, asked_for = request.node.get_closest_marker("django_db"), set(request.fixturenames)
+    transactional = {"transactional_db", "live_server"} & asked_for or (marker and marker.kwargs.get("transaction"))
+    if transactional or marker or "db" in asked_for:
         rows = request.getfixturevalue("migrated_rows")
-        request.getfixturevalue("transactional_db")
+        request.getfixturevalue("transactional_db" if transactional else "db")
         for row in rows:
             if not type(row)._base_manager.filter(pk=row.pk).exists():
                 row.save_base(raw=True, force_insert=True)
