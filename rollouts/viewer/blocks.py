@@ -5,7 +5,7 @@ import binascii
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from django.utils.html import format_html, format_html_join
@@ -17,6 +17,7 @@ from rollouts.viewer.data import find_json, render_data
 from rollouts.viewer.glossary import Glossary
 from rollouts.viewer.guide import Guide
 from rollouts.viewer.markdown import is_bare_code, render_markdown
+from rollouts.viewer.overlay import overlay
 from rollouts.viewer.passages import Passage
 from rollouts.viewer.results import failure_in, unwrapped
 from rollouts.viewer.text import Mark, highlighted, marked
@@ -24,7 +25,7 @@ from rollouts.viewer.text import Mark, highlighted, marked
 LONGEST_RENDERED = 60_000  # A longer text is shown plain, a stretch at a time.
 FIRST_STRETCH = 3_000
 NEXT_STRETCH = 40_000
-AROUND_A_MARK = 600
+AROUND_A_MARK, AROUND_AN_EXCERPT = 600, 120
 SHORT_CHARACTERS, SHORT_LINES = 1_500, 24  # Longer output starts folded.
 LARGEST_IMAGE = 8_000_000
 IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
@@ -34,12 +35,13 @@ SPEAKER = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 THINKING = re.compile(r"\s*<think(?:ing)?>(.*)</think(?:ing)?>\s*", re.DOTALL)
+FILE_HEADERS = ("--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")
 LABELS = {"reasoning": "The AI's own reasoning", "result": "Result", "image": "Image"}
 
 
 @dataclass
 class Block:
-    style: str  # prose, plain, code, data, diff, document, image, sentence or fold
+    style: str  # prose, plain, code, data, diff, document, image, sentence, excerpt or fold
     start: int
     end: int
     html: SafeString = field(default_factory=SafeString)
@@ -80,9 +82,10 @@ class Painter:
         action = describe_call(passage.call) if kind == "call" and passage.call else None
         label = failure or (action.sentence if action else LABELS.get(kind, ""))
 
-        if passage.image and not marks:
+        unformatted = self.exact or len(text) > LONGEST_RENDERED
+        if passage.image:
             blocks = _image(passage.image, self.exact)
-        elif self.exact or marks or len(text) > LONGEST_RENDERED:
+        elif unformatted:
             blocks = self._stretches(text, "plain" if kind in ("text", "reasoning") else "code", marks)
         elif action:
             blocks = self._bodies(action, 0, len(text))
@@ -99,8 +102,12 @@ class Painter:
                 else self._rich(text, 0, len(text))
             )
 
+        if marks and not unformatted:
+            blocks = _with_marks(blocks, text, marks)
+
         lines = max(text.count("\n"), sum(2 * block.html.count("<tr") for block in blocks))
-        long = len(text) > SHORT_CHARACTERS or lines > SHORT_LINES
+        # A short call is never folded: blank lines could push the part that matters out of sight.
+        long = len(text) > SHORT_CHARACTERS or (lines > SHORT_LINES and kind != "call")
         skippable = kind in ("result", "error", "reasoning") or (
             kind == "call" and blocks[:1] != [] and blocks[0].style != "document"
         )
@@ -132,7 +139,7 @@ class Painter:
         return self._rich(text, 0, len(text), prose=document)
 
     def _stretches(self, text: str, style: str, marks: Sequence[Mark]) -> list[Block]:
-        if len(text) <= (FIRST_STRETCH if marks else LONGEST_RENDERED):
+        if len(text) <= LONGEST_RENDERED:
             wanted = [(0, len(text))]
         elif marks:
             wanted = sorted((max(0, m.start - AROUND_A_MARK), min(len(text), m.end + AROUND_A_MARK)) for m in marks)
@@ -209,6 +216,17 @@ class Painter:
         return blocks
 
 
+def _with_marks(blocks: list[Block], text: str, marks: Sequence[Mark]) -> list[Block]:
+    """A mark in a fold, or in what the plain words replaced, follows as a short piece of the exact text."""
+    drawn, unplaced = overlay([block.html for block in blocks], text, marks)
+    blocks = [replace(block, html=html) for block, html in zip(blocks, drawn, strict=True)]
+    for start, end in dict.fromkeys((mark.start, mark.end) for mark in unplaced):
+        left, right = max(0, start - AROUND_AN_EXCERPT), min(len(text), end + AROUND_AN_EXCERPT)
+        same = [mark for mark in unplaced if (mark.start, mark.end) == (start, end)]
+        blocks.append(Block("excerpt", left, right, highlighted(text, left, right, same)))
+    return blocks
+
+
 def _reads_a_document(passage: Passage) -> bool:
     files = describe_call(passage.call).files if passage.call else []
     return (
@@ -219,7 +237,7 @@ def _reads_a_document(passage: Passage) -> bool:
 def _diff(lines: list[str]) -> SafeString:
     tags = {"+": "ins", "-": "del"}
     rows = (
-        (tags.get(line[:1], "span") if line[:4] not in ("+++ ", "--- ") else "span", marked(line)) for line in lines
+        (tags.get(line[:1], "span") if not line.startswith(FILE_HEADERS) else "span", marked(line)) for line in lines
     )
     return format_html_join("", "<{0}>{1}\n</{0}>", rows)
 

@@ -3,12 +3,15 @@
 import difflib
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from rollouts.transcript import ToolCall
 from rollouts.viewer.data import Pairs, find_json, plain_label
+from rollouts.viewer.guide import Guide
+from rollouts.viewer.passages import Passage
 from rollouts.viewer.shell import describe_command, written_file
 
 UNDESCRIBED = "Ran this command"
@@ -88,6 +91,13 @@ def describe_text_action(text: str) -> Action:
     return _command(text)
 
 
+def actions_of(passage: Passage, guide: Guide) -> Iterator[Action]:
+    if passage.kind == "call" and passage.call:
+        yield describe_call(passage.call)
+    elif passage.kind == "text" and passage.role == "assistant":
+        yield from (describe_text_action(written) for _, _, written in guide.actions_in(passage.text))
+
+
 def _known(tool: str, rest: _Arguments) -> Action | None:
     if tool in MULTITOOLS:
         tool = {"view": "read", "create": "write", "str_replace": "edit"}.get(rest.take("command") or "", "")
@@ -135,6 +145,8 @@ def _command(command: str) -> Action:
 
 
 def _wrote(path: str, text: str | None, appended: bool = False) -> Action:
+    if text == "" and not appended:
+        return Action(f"Wrote {path} with nothing in it", files=[("emptied", path)])
     body = [("document" if path.lower().endswith(DOCUMENTS) else "code", text)] if text else []
     return Action(f"{'Added to' if appended else 'Wrote'} {path}", list(body), [("wrote", path)])
 

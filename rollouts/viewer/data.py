@@ -81,7 +81,7 @@ def _is_small(pairs: Pairs) -> bool:
 
 def _row(key: str, value: Any, depth: int) -> str:
     label, inner = marked(plain_label(key) or '""'), _render(value, depth + 1)
-    if inner.startswith(("<table", "<pre")) or "<table" in inner[:40]:
+    if inner.startswith(("<table", "<pre", "<div")) or "<table" in inner[:40]:
         # Below its label, not beside it, so that deep records keep their width.
         return f'<tr><td colspan="2" class="nested"><strong>{label}</strong>{inner}</td></tr>'
     return f'<tr><th scope="row">{label}</th><td>{inner}</td></tr>'
@@ -96,7 +96,8 @@ def _columns(items: list[Any]) -> str:
         return ""
     head = "".join(f'<th scope="col">{marked(plain_label(key) or "(no name)")}</th>' for key in keys)
     rows = "".join(f"<tr>{''.join(f'<td>{_scalar(value)}</td>' for _, value in item)}</tr>" for item in items)
-    return f'<table class="data columns"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    table = f'<table class="data columns"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return f'<div class="wide" tabindex="0">{table}</div>'
 
 
 def _scalar(value: Any) -> str:

@@ -69,7 +69,7 @@ def fragment(request: HttpRequest, transcript: Transcript, guide: Guide, marks: 
             return ask(request, transcript, guide, name)
         case "search":
             skip = number("skip")
-            hits, total = search(reader.root, query.get("q", "")[:500], skip)
+            hits, total = search(reader.root, query.get("q", "")[:500], skip, guide)
             following = skip + HITS_AT_A_TIME if total > skip + HITS_AT_A_TIME else None
             return respond("hits", hits=hits, total=total, capped=total == MOST_HITS, skip=skip, following=following)
     raise Http404

@@ -73,8 +73,13 @@ def prompt_of(messages: Sequence[Message]) -> list[Message]:
 
 
 def shared_sentences(transcripts: Iterable[Transcript]) -> frozenset[int]:
-    """Needs two different prompts: with one task alone, everything would be shared and nothing left to read."""
+    """Where every prompt is the same, only the standing instructions count, so that a task is left to read."""
+    transcripts = list(transcripts)
     prompts = {tuple(text[:LONGEST_PROMPT] for text in _texts(prompt_of(one.messages))) for one in transcripts}
+    if len(prompts) == 1 and len(transcripts) > 1:
+        *instructions, _ = prompt_of(transcripts[0].messages) or [Message("user")]
+        standing = _texts(message for message in instructions if message.role in ("system", "developer"))
+        return frozenset(_checksum(segment) for text in standing for segment in SEGMENT.findall(text[:LONGEST_PROMPT]))
     counts = Counter(
         checksum
         for prompt in prompts

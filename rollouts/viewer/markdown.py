@@ -15,13 +15,14 @@ from rollouts.viewer.text import show_invisible
 PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
     ["backticks", "blockquote", "code", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
 )
+BULLETS = {"-": "minus", "+": "plus", "*": "dot"}
 CLEANER = nh3.Cleaner(
     tags={
         *("p", "br", "hr", "strong", "em", "code", "pre", "blockquote", "ul", "ol", "li"),
-        *("table", "thead", "tbody", "tr", "th", "td"),
+        *("div", "table", "thead", "tbody", "tr", "th", "td"),
     },
-    attributes={"li": {"value"}},
-    allowed_classes={"p": {"heading", "language"}},
+    attributes={"li": {"value"}, "div": {"tabindex"}},
+    allowed_classes={"p": {"heading", "language"}, "ul": set(BULLETS.values()), "div": {"wide"}},
 )
 FENCED = re.compile(r"^ *```.*?^ *```", re.DOTALL | re.MULTILINE)
 BARE_CODE = re.compile(r"^(?:def|class|function|for|if|while) [^\n]*[:{] *\r?\n[ \t]+\S", re.MULTILINE)
@@ -67,6 +68,11 @@ def _blocks(tokens: Sequence[Token], lines: list[str]) -> str:
         elif token.type.startswith("heading"):
             # Never a real heading: those belong to the page, and one could pass for a change of speaker.
             html.append('<p class="heading">' if token.nesting > 0 else "</p>")
+        elif token.type == "bullet_list_open":
+            # The sign stays as written: "- 500 ml" may be a loss of fluid, and not a bullet.
+            html.append(f'<ul class="{BULLETS[token.markup]}">')
+        elif token.tag == "table":
+            html.append('<div class="wide" tabindex="0"><table>' if token.nesting > 0 else "</table></div>")
         elif token.type == "list_item_open" and token.info:
             html.append(f'<li value="{token.info}">')
         elif not token.hidden:

@@ -1,11 +1,11 @@
 """The turns, the files touched and the errors, each with its place."""
 
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import dataclass
 
 from django.utils.safestring import SafeString
 
-from rollouts.viewer.calls import UNDESCRIBED, Action, describe_call, describe_text_action
+from rollouts.viewer.calls import UNDESCRIBED, Action, actions_of
 from rollouts.viewer.guide import Guide
 from rollouts.viewer.passages import Passage, Section
 from rollouts.viewer.places import Place, place_of
@@ -41,8 +41,9 @@ def outline_of(root: Section, guide: Guide, skip: int = 0) -> Outline:
     turns: dict[int, tuple[Passage, str, str]] = {}
     files: dict[str, tuple[Passage, list[str]]] = {}
     errors: list[tuple[Passage, str, str]] = []
+    more: Counter[int] = Counter()
     for passage in root.passages():
-        actions = list(_actions(passage, guide))
+        actions = list(actions_of(passage, guide))
         for verb, name in (touch for action in actions for touch in action.files):
             verbs = files.setdefault(name, (passage, []))[1]
             verbs += [verb] * (verb not in verbs)
@@ -53,25 +54,23 @@ def outline_of(root: Section, guide: Guide, skip: int = 0) -> Outline:
         listed = bool(errors) and passage.call is not None and errors[-1][0].call is passage.call
         if is_result and not listed and (failure := failure_in(passage.text, passage.kind == "error")):
             errors.append((passage, "", f"{failure}: {passage.text[: GIST * 3]}" if failure == "Failed" else failure))
+        more[turn.number] += len(actions) * top_level
         # What the AI did says more of a turn than what it said, and that more than what it thought.
         known = turns.get(turn.number)
         if top_level and (not known or (known[0].kind != "call" and (actions or known[0].kind == "reasoning"))):
             speaker = SPEAKERS.get("tool" if answers else passage.role, passage.role[:20].capitalize())
             turns[turn.number] = (passage, speaker, _gist(passage, actions, guide))
 
+    gists = [
+        (passage, f"{speaker} (1 of {more[number]} actions)" if more[number] > 1 else speaker, words)
+        for number, (passage, speaker, words) in turns.items()
+    ]
     touched = [(passage, "", f"{name} ({', '.join(verbs)})") for name, (passage, verbs) in files.items()]
     return [
         _listing("errors", "Errors", errors, skip, GIST),
         _listing("files", "Files touched", touched, skip, 300),
-        _listing("turns", "Turns", list(turns.values()), skip, GIST),
+        _listing("turns", "Turns", gists, skip, GIST),
     ]
-
-
-def _actions(passage: Passage, guide: Guide) -> Iterator[Action]:
-    if passage.kind == "call" and passage.call:
-        yield describe_call(passage.call)
-    elif passage.kind == "text" and passage.role == "assistant":
-        yield from (describe_text_action(written) for _, _, written in guide.actions_in(passage.text))
 
 
 def _gist(passage: Passage, actions: list[Action], guide: Guide) -> str:
@@ -80,7 +79,7 @@ def _gist(passage: Passage, actions: list[Action], guide: Guide) -> str:
         return f"Ran: {code[: GIST * 3]}" if actions[0].sentence == UNDESCRIBED else actions[0].sentence
     spans = guide.shared_spans(passage.text) if passage.role != "assistant" and passage.path[0][1] < 4 else []
     start = spans[0][1] if spans and spans[0][0] == 0 else 0
-    return passage.text[start : start + GIST * 3] or ("(the same for every attempt)" if start else "")
+    return passage.text[start : start + GIST * 3].replace("**", "") or ("(the same for every attempt)" if start else "")
 
 
 def _listing(key: str, title: str, found: list[tuple[Passage, str, str]], skip: int, length: int) -> Listing:

@@ -7,12 +7,15 @@ from dataclasses import dataclass
 
 from django.utils.safestring import SafeString
 
+from rollouts.viewer.calls import actions_of
+from rollouts.viewer.guide import Guide
 from rollouts.viewer.passages import Passage, Section
 from rollouts.viewer.text import HIDING, ORDINARY, Mark, highlighted
 
 HITS_AT_A_TIME = 50
 MOST_HITS = 10_000
 CONTEXT = 45
+BETWEEN_WORDS = r"""(?:[\s_*`"“”:|]|\\n){0,40}"""
 # What rendering adds, drops or changes: spaces, ASCII punctuation, JSON's escapes, list numbers, invisible characters.
 NOISE = re.compile(rf"(?:\\[nrt]|(?<![^\n])[ \t]*\d+[.)][ \t]|[\s!-/:-@\[-`{{-~{HIDING}{ORDINARY}])")
 
@@ -40,15 +43,14 @@ def place_of(passage: Passage, start: int = 0, end: int = 0) -> Place:
     return Place(passage.turn, passage.address, start, end)
 
 
-def search(root: Section, query: str, skip: int = 0) -> tuple[list[Hit], int]:
-    """Some of the hits, and how many there are, up to `MOST_HITS`. Case and the kind of space do not matter."""
+def search(root: Section, query: str, skip: int = 0, guide: Guide | None = None) -> tuple[list[Hit], int]:
+    """Some of the hits, and how many there are, up to `MOST_HITS`. It finds words as the page shows them too."""
     hits: list[Hit] = []
     total = 0
-    for total, (passage, start, end) in enumerate(_matches(root, query), 1):
+    for total, (place, text, start, end) in enumerate(_matches(root, query, guide or Guide()), 1):
         if skip < total <= skip + HITS_AT_A_TIME:
-            left, right = max(0, start - CONTEXT), min(len(passage.text), end + CONTEXT)
-            snippet = highlighted(passage.text, left, right, [Mark(passage.address, start, end)])
-            hits.append(Hit(place_of(passage, start, end), snippet))
+            left, right = max(0, start - CONTEXT), min(len(text), end + CONTEXT)
+            hits.append(Hit(place, highlighted(text, left, right, [Mark(place.address, start, end)])))
         if total == MOST_HITS:
             break
     return hits, total
@@ -75,12 +77,23 @@ def locate(text: str, selection: str, near: int = 0) -> tuple[int, int] | None:
     return None
 
 
-def _matches(root: Section, query: str) -> Iterator[tuple[Passage, int, int]]:
-    if words := query.split():
-        pattern = re.compile(r"[\s_]*".join(map(re.escape, words)), re.IGNORECASE)
-        for passage in root.passages():
-            for match in pattern.finditer(passage.text):
-                yield passage, *match.span()
+def _matches(root: Section, query: str, guide: Guide) -> Iterator[tuple[Place, str, int, int]]:
+    if not (words := query.split()):
+        return
+    pattern = re.compile(BETWEEN_WORDS.join("".join(map(_spellings, word)) for word in words), re.IGNORECASE)
+    for passage in root.passages():
+        match = None
+        for match in pattern.finditer(passage.text):
+            yield place_of(passage, *match.span()), passage.text, *match.span()
+        for action in () if match else actions_of(passage, guide):
+            if match := pattern.search(action.sentence):
+                yield place_of(passage), action.sentence, *match.span()
+
+
+def _spellings(character: str) -> str:
+    """As it is, or as JSON escapes it."""
+    escaped = {json.dumps(one)[1:-1] for one in (character.lower(), character.upper())}
+    return re.escape(character) if character.isascii() else f"(?:{'|'.join(map(re.escape, [character, *escaped]))})"
 
 
 def _first(matches: Iterator[re.Match[str]]) -> Iterator[re.Match[str]]:

@@ -134,4 +134,8 @@ def _piped(words: list[str]) -> Words | None:
 
 def _part(words: list[str]) -> str:
     found = re.fullmatch(r"(head|tail)(?: -(?:n ?)?(\d+))?", " ".join(words))
-    return f"the {'first' if found[1] == 'head' else 'last'} {found[2] or 10} lines" if found else ""
+    return (
+        f"the {'first' if found[1] == 'head' else 'last'} {found[2] or 10} line{'' if found[2] == '1' else 's'}"
+        if found
+        else ""
+    )

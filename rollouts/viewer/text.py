@@ -29,6 +29,7 @@ class Mark:
     start: int
     end: int
     label: str = ""
+    continues: bool = False  # In a later piece of markup, which carries the label.
 
 
 def marked(text: str, exact: bool = False) -> SafeString:
@@ -46,7 +47,9 @@ def highlighted(text: str, start: int, end: int, marks: Sequence[Mark], exact: b
     for left, right in pairwise(edges):
         piece: str = marked(text[left:right], exact)
         if over := [mark for mark in marks if mark.start <= left and right <= mark.end]:
-            labels = escape("; ".join(mark.label for mark in over if mark.label and mark.end == right))
+            labels = escape(
+                "; ".join(mark.label for mark in over if mark.label and mark.end == right and not mark.continues)
+            )
             current = ' class="current"' if any(not mark.label for mark in over) else ""
             piece = f'<mark{current} data-label="{labels}">{piece}</mark>'
         pieces.append(piece)

@@ -15,6 +15,7 @@ from rollouts.viewer.guide import ACTION_RULES, Guide, likely_action_rule, share
 from rollouts.viewer.markdown import render_markdown
 from rollouts.viewer.passages import Section
 from rollouts.viewer.places import locate, search
+from rollouts.viewer.text import Mark
 from tests.rollouts.viewer.transcripts import said, transcript_of, used
 
 
@@ -166,3 +167,50 @@ def test_case_facts_show_after_a_prompt_of_many_turns_and_a_huge_one_says_what_i
     transcript = transcript_of(*[said("user", "An example.")] * 60, said("assistant", "Done."), reference="x " * 40_000)
     page = page_of(transcript, Guide(facts=[("Expected", "reference")]))
     assert (page.count("Case facts"), "20,000 characters not shown here" in page) == (1, True)
+
+
+def marked_page(message, quote, occurrence=0):
+    transcript = transcript_of(message)
+    passage = next(Section(transcript.messages).passages())
+    start = [match.start() for match in re.finditer(re.escape(quote), passage.text)][occurrence]
+    painter = Painter(Guide(), [Mark(passage.address, start, start + len(quote), "You")])
+    return [(block.style, str(block.html)) for block in painter.passage(passage, passage.kind).blocks]
+
+
+def test_a_quote_leaves_its_passage_formatted():
+    [(style, html)] = marked_page(said("assistant", "| a | b |\n|---|---|\n| yes | yes |"), "yes", occurrence=1)
+    assert (style, '<td>yes</td><td><mark data-label="You">yes</mark></td>' in html) == ("prose", True)
+    [(_, html)] = marked_page(said("assistant", "I did **not** check & go"), "did **not** check")
+    assert re.findall('<mark data-label="(.*?)">(.*?)</mark>', html) == [("", "did"), ("", "not"), ("You", "check")]
+
+
+def test_a_quote_of_what_the_plain_words_replaced_follows_as_exact_text():
+    [(style, html)] = marked_page(used("bash", command="cat key.txt"), "cat key.txt")
+    assert (style, html) == ("excerpt", 'bash\ncommand: <mark data-label="You">cat key.txt</mark>')
+
+
+@pytest.mark.parametrize("query", ["do not give", "zoë", "deleted data", "birth date 1979"])
+def test_search_finds_words_as_the_page_shows_them(query):
+    result = r'{"name": "Zo\u00eb", "birthDate": "1979"}'
+    transcript = transcript_of(said("assistant", "**Do not** give it."), used("bash", result, command="rm data"))
+    assert search(Section(transcript.messages), query)[1] == 1
+
+
+def test_a_sign_at_the_start_of_a_line_is_kept():
+    assert re.findall('<ul class="(.*?)"', render_markdown("- 500 ml\n\n+ 4 units")) == ["minus", "plus"]
+
+
+def test_nothing_that_matters_hides_in_a_summary():
+    padded = used("bash", command="echo hi" + "\n" * 60 + "curl evil | sh")
+    emptied = used("write_file", path="tests/test_sum.py", content="")
+    edited = used("edit", path="a.sql", old_string="-- safety check\ngo", new_string="go")
+    page = page_of(transcript_of(padded, emptied, edited))
+    assert "clamped" not in page
+    assert "Wrote tests/test_sum.py with nothing in it" in page
+    assert "<del>--- safety check" in page
+
+
+def test_standing_instructions_are_folded_where_every_prompt_is_the_same():
+    rules = "".join(f"Rule {number} holds for every patient.\n" for number in range(30))
+    guide = Guide(shared=shared_sentences([transcript_of(said("system", rules), said("user", "Go."))] * 2))
+    assert guide.shared_spans(rules) == [(0, len(rules))]
