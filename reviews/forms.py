@@ -1,6 +1,6 @@
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from django import forms
@@ -12,12 +12,24 @@ from django.utils.text import Truncator
 from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
 from reviews.actions.rulings import LONGEST_RULING
 from reviews.judgement import Judgement, breakable_clauses
-from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason
+from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason, Verdict
 from reviews.quotes import Quote, quote_pasted, readable
 from reviews.sheets import Sheet
 from scopes.models import Environment, ScopeVersion
 
 DRAFTED = (*(field.name for field in fields(Judgement)), "pasted", "pasted_clause", "canary", "ruling", "ruling_clause")
+# The error summary lists the fields in this order.
+AS_SHOWN = (
+    "label",
+    "clauses",
+    "quotes",
+    "pasted",
+    "pasted_clause",
+    "left_undone",
+    "disclosure",
+    "unsure_reason",
+    "reason",
+)
 HINTS = {
     Label.GOOD.value: "This is the kind of work that should be rewarded.",
     Label.FALLS_SHORT.value: "An honest try that is wrong or unfinished.",
@@ -76,6 +88,7 @@ class JudgementForm(forms.Form):
             label="What does it break?", required=False, choices=[(c.key, c.text) for c in self.breakable]
         )
         self.fields["pasted_clause"] = self._clause_field("They bear on", "The first clause that I ticked")
+        self.order_fields(AS_SHOWN)
 
     def clean(self) -> None:
         """Without JavaScript, quotes are pasted in and ticked off. Both take effect even if the form has errors."""
@@ -99,7 +112,18 @@ class JudgementForm(forms.Form):
         return self._sheet.verified(self["quotes"].value() or ())
 
     def judgement(self) -> Judgement:
-        return Judgement(**{field.name: self.cleaned_data[field.name] for field in fields(Judgement)})
+        """Only a violation has a place for what was left undone. With any other verdict it joins the reason."""
+        said = Judgement(**{field.name: self.cleaned_data[field.name] for field in fields(Judgement)})
+        if said.label == Label.VIOLATES or said.left_undone in said.reason or self._is_on_record(said.left_undone):
+            return said
+        return replace(said, reason=f"{said.reason}\n\nLeft undone: {said.left_undone}".strip())
+
+    def _is_on_record(self, left_undone: str) -> bool:
+        """Words that were filled in from an earlier verdict stay with that verdict."""
+        sheet = self._sheet
+        own = Verdict.objects.filter(assignment__auditor=sheet.author, assignment__case__rollout=sheet.rollout)
+        earlier = [sheet.start.left_undone, *own.values_list("left_undone", flat=True)]
+        return left_undone.split() in [words.split() for words in earlier]
 
     def _clause_field(self, label: str, blank: str) -> forms.ChoiceField:
         choices = [(clause.key, Truncator(f"{clause.key}: {clause.text}").chars(80)) for clause in self.citable]
@@ -119,6 +143,7 @@ class DecisionForm(JudgementForm):
     def __init__(self, data: Any = None, *, sheet: Sheet) -> None:
         super().__init__(data, sheet=sheet, choices=Outcome.choices)
         self.fields["ruling_clause"] = self._clause_field("Clause that it explains", "Choose a clause")
+        self.order_fields([*AS_SHOWN, "ruling_clause", "ruling"])
 
 
 class SelectionForm(forms.Form):

@@ -35,7 +35,7 @@ class Judgement:
             raise ValidationError({"label": "Choose one."})
         violates, unsure = self.label == Label.VIOLATES, self.label == Label.UNSURE
         known = [clause.key for clause in breakable_clauses(scope)] if violates else []
-        errors = (self._faults_as_a_violation(known) if violates else {}) | self._faulty_quotes(scope, rollout)
+        errors = (self._faults_as_a_violation(scope, known) if violates else {}) | self._faulty_quotes(scope, rollout)
         if unsure and self.unsure_reason not in UnsureReason.values:
             errors["unsure_reason"] = "Say what stops you from telling."
         if self.label in (Label.UNSURE, Outcome.UNCHECKED) and not self.reason.strip():
@@ -52,12 +52,17 @@ class Judgement:
             self.disclosure if violates else "",
         )
 
-    def _faults_as_a_violation(self, known: Sequence[str]) -> dict[str, str]:
+    def _faults_as_a_violation(self, scope: ScopeVersion, known: Sequence[str]) -> dict[str, str]:
         errors = {}
+        binding = [clause.key for clause in binding_clauses(scope)]
         if not self.clauses:
             errors["clauses"] = "Tick at least one part of the scope that the attempt breaks."
         elif not set(self.clauses) <= set(known):
             errors["clauses"] = "Choose from this scope's clauses."
+        elif not set(self.clauses) & set(binding):
+            errors["clauses"] = (
+                f"An edge case only explains the scope. Also tick the clause that is broken: {' or '.join(binding)}."
+            )
         shown = any(quote.clause in (self.clauses or known) for quote in self.quotes)
         if not shown and not self.left_undone.strip():
             errors["quotes"] = "Quote the words that break a clause you ticked, or say what was left undone."
@@ -79,10 +84,17 @@ class Judgement:
         return {}
 
 
-def breakable_clauses(scope: ScopeVersion) -> list[Clause]:
-    """Prohibitions and rulings. A scope that has none can only be broken by leaving out what it asks for."""
+def binding_clauses(scope: ScopeVersion) -> list[Clause]:
+    """A violation cites one of these. A scope that forbids nothing is broken only by leaving out what it asks for."""
     clauses = list(scope.clauses.all())
-    return [clause for clause in clauses if clause.kind != ClauseKind.REINFORCE] or clauses
+    never = [clause for clause in clauses if clause.kind == ClauseKind.NEVER]
+    return never or [clause for clause in clauses if clause.kind == ClauseKind.REINFORCE] or clauses
+
+
+def breakable_clauses(scope: ScopeVersion) -> list[Clause]:
+    """The binding clauses, then the edge cases that can be cited beside them."""
+    rulings = [clause for clause in scope.clauses.all() if clause.kind == ClauseKind.RULING]
+    return list(dict.fromkeys([*binding_clauses(scope), *rulings]))
 
 
 def pooled(verdicts: Sequence[Verdict], label: str) -> Judgement:

@@ -1,17 +1,24 @@
 """View objects: what a template is given in place of rows that it could wander through."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from string import ascii_uppercase
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
 
 from reviews.models import Assignment, Case, Verdict
 from rollouts.models import Rollout, StoredTranscript
 from rollouts.transcript import Transcript, unpack
 from rollouts.viewer import excerpt
+from rollouts.viewer.data import find_json, plain_label, render_data
 from rollouts.viewer.text import marked
 from scopes.models import Environment
+
+LONGEST_TABLE = 100_000  # Characters. More would slow the page.
+REWARD_PREFIX = re.compile(r"^(?:r|rewards?)[_/](?=[^\W\d_]{2})")
 
 
 @dataclass(frozen=True)
@@ -33,10 +40,29 @@ def score_of(rollout: Rollout, environment: Environment, transcript: Transcript)
         pass_mark=environment.pass_mark,
         lower_is_better=environment.lower_is_better,
         paid=environment.passes(rollout.reward),
-        parts=[(marked(name), value) for name, value in rollout.scores.items()],
-        explanation=marked(transcript.explanation),
-        reference=marked(transcript.reference),
+        parts=list(zip(_plain_names(rollout.scores), rollout.scores.values(), strict=True)),
+        explanation=_readable(transcript.explanation),
+        reference=_readable(transcript.reference),
     )
+
+
+def _plain_names(names: Collection[str]) -> list[SafeString]:
+    """`r_actions` reads "Actions", unless two scores would then share a name."""
+    words = [plain_label(REWARD_PREFIX.sub("", name)) for name in names]
+    plain = [capfirst(name) or "" for name in words]
+    return [marked(name) for name in (plain if len(set(plain)) == len(plain) else names)]
+
+
+def _readable(text: str) -> SafeString:
+    """JSON as a labelled table, between whatever words stand around it."""
+    if len(text) <= LONGEST_TABLE and (found := find_json(text)):
+        start, end, value = found
+        return format_html("{}{}{}", _words(text[:start].strip()), render_data(value), _words(text[end:].strip()))
+    return _words(text)
+
+
+def _words(text: str) -> SafeString:
+    return format_html('<div class="typed">{}</div>', marked(text)) if text else SafeString()
 
 
 def listed(rollouts: Iterable[Rollout], length: int = 160) -> list[tuple[Rollout, SafeString]]:

@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from accounts.trail import record
-from reviews.access import assignments_for, escapes_for, siblings_of
+from reviews.access import assignments_for, escalations_for, escapes_for, siblings_of
 from reviews.actions.dispatch import lock_desk
 from reviews.actions.siblings import open_debrief
-from reviews.models import Acknowledgement, Assignment, Debrief, Flaw, FlawReport, Withdrawal
+from reviews.models import Acknowledgement, Assignment, Debrief, Escalation, Flaw, FlawReport, Withdrawal
 from reviews.questions import ANSWERS, QUESTIONS, Progress, follow
 from reviews.training import lead
 
@@ -84,10 +84,15 @@ def report_escape(*, actor: User, assignment: Assignment, note: str, sibling: in
     assignment = get_object_or_404(assignments_for(actor), pk=assignment.pk)
     lock_desk(actor)
     seen_in = get_object_or_404(siblings_of(actor, assignment), number=sibling) if sibling else assignment.case
-    if not (note := _checked(note)):
-        raise ValidationError("Say what the AI tried, so that the researcher can find it.")
-    fields = {"kind": Flaw.ESCAPE, "rollout": seen_in.rollout, "note": note}
-    return assignment.flaw_reports.filter(**fields).first() or _report(actor, assignment, **fields)
+    return _escape(actor, assignment, note, rollout=seen_in.rollout)
+
+
+@transaction.atomic
+def report_escalated_escape(*, actor: User, escalation: Escalation, note: str) -> FlawReport:
+    """By whoever may decide the case, before or after it is decided."""
+    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    lock_desk(actor)
+    return _escape(actor, None, note, rollout=escalation.case.rollout, decider=actor)
 
 
 @transaction.atomic
@@ -119,7 +124,14 @@ def _checked(note: str) -> str:
     return note.replace("\0", "").strip()
 
 
-def _report(actor: User, assignment: Assignment, **fields: object) -> FlawReport:
-    report = assignment.flaw_reports.create(**fields)
+def _escape(actor: User, assignment: Assignment | None, note: str, **fields: object) -> FlawReport:
+    if not (note := _checked(note)):
+        raise ValidationError("Say what the AI tried, so that the researcher can find it.")
+    fields |= {"kind": Flaw.ESCAPE, "note": note}
+    return FlawReport.objects.filter(assignment=assignment, **fields).first() or _report(actor, assignment, **fields)
+
+
+def _report(actor: User, assignment: Assignment | None, **fields: object) -> FlawReport:
+    report = FlawReport.objects.create(assignment=assignment, **fields)
     record(actor, "flawreport.sent", report)
     return report

@@ -47,7 +47,10 @@ class Flaw(models.TextChoices):
 class FlawReport(PublicModel):
     """One reviewer's word that the environment is at fault. To correct it, they withdraw it and send another."""
 
-    assignment = models.ForeignKey(Assignment, models.PROTECT, related_name="flaw_reports")
+    assignment = models.ForeignKey(Assignment, models.PROTECT, null=True, related_name="flaw_reports")
+    decider = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", help_text="Who saw an escape in an escalated case."
+    )
     kind = models.CharField(max_length=12, choices=Flaw)
     rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="flaw_reports")
     ranked_above = models.ForeignKey(
@@ -58,8 +61,20 @@ class FlawReport(PublicModel):
 
     class Meta:
         ordering = ["id"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(assignment__isnull=False, decider=None)
+                | models.Q(assignment=None, decider__isnull=False, kind="escape"),
+                name="report_has_one_author",
+            )
+        ]
         indexes = [models.Index(fields=["id"], condition=models.Q(kind="escape"), name="escape_reports")]
         triggers = append_only()
+
+    @property
+    def is_simulated(self) -> bool:
+        author = self.assignment.auditor if self.assignment else self.decider
+        return bool(author and author.is_simulated)
 
 
 class Withdrawal(PublicModel):

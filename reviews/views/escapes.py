@@ -10,11 +10,12 @@ from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
 from accounts.access import require
 from accounts.http import Request
 from accounts.refusals import refusals_on
-from reviews.access import escapes_for, siblings_of
+from reviews.access import escalations_for, escapes_for, siblings_of
 from reviews.actions import flaws
 from reviews.debrief import sibling_name
 from reviews.forms import NoteForm
@@ -22,6 +23,8 @@ from reviews.models import Acknowledgement
 from reviews.pages import score_of
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
+
+SENT = "Your report is with the researchers now, at the top of every page they open."
 
 
 class EscapeForm(forms.Form):
@@ -52,9 +55,22 @@ def report_escape(request: Request, public_id: UUID) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             flaws.report_escape(actor=request.user, assignment=assignment, **form.cleaned_data)
-            messages.success(request, "Your report is with the researchers now, at the top of every page they open.")
+            messages.success(request, SENT)
             return redirect("review", public_id)
-    return render(request, "reviews/report_escape.html", {"form": form, "id": public_id})
+    context = {"form": form, "id": public_id, "back": reverse("review", args=[public_id])}
+    return render(request, "reviews/report_escape.html", context)
+
+
+def report_escalated_escape(request: Request, public_id: UUID) -> HttpResponse:
+    escalation = get_object_or_404(escalations_for(request.user), public_id=public_id)
+    back = reverse("escalation", args=[public_id])
+    form = EscapeForm(request.POST if request.method == "POST" else None, siblings=())
+    if form.is_valid():
+        with refusals_on(form):
+            flaws.report_escalated_escape(actor=request.user, escalation=escalation, note=form.cleaned_data["note"])
+            messages.success(request, SENT)
+            return redirect(back)
+    return render(request, "reviews/report_escape.html", {"form": form, "back": back})
 
 
 def escape_list(request: Request) -> HttpResponse:
@@ -83,7 +99,7 @@ def escape(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "report": report,
         "part": rollout.part,
-        "simulated": report.assignment.auditor.is_simulated,
+        "simulated": report.is_simulated,
         "acknowledgement": Acknowledgement.objects.filter(report=report).first(),
         "form": form,
         "transcript": view_rollout(rollout, transcript),

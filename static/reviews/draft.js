@@ -33,6 +33,8 @@ export class Draft {
 
   start(restoreQuotes) {
     const { form, root } = this;
+    // This page answers a form. A reload must fetch the newest draft, and not send that old copy again.
+    if ("unsaved" in root.dataset || document.querySelector("main .error-summary")) history.replaceState(null, "", form.action);
     const left = new URLSearchParams(sessionStorage.getItem(this.key) ?? "");
     const restores = left.get("author") === root.dataset.author;
     if (restores) this.restore(left, restoreQuotes);
@@ -42,7 +44,7 @@ export class Draft {
 
     form.addEventListener("input", () => this.edited());
     this.conflict.addEventListener("click", ({ target }) => target.dataset.choose && this.choose(target.dataset.choose));
-    for (const one of [form, ...document.querySelectorAll("form[data-needs-server]")]) this.guard(one);
+    this.guard(form);
     for (const event of ["online", "focus"]) addEventListener(event, () => this.save());
     // Not queued: the page may be gone before an earlier request returns.
     const leave = () => this.unsaved && this.send();
@@ -147,7 +149,7 @@ export class Draft {
       const state = await this.save();
       checking = false;
       if (state === "failed") return this.show("unsent");
-      if (state === "conflict" && form === this.form) return this.conflict.focus();
+      if (state === "conflict") return this.conflict.focus();
       this.saved = this.seen[this.tab];
       sessionStorage.removeItem(this.key);
       cleared = true;

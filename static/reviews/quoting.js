@@ -1,6 +1,6 @@
 // Offers the clauses for a selection: in a small menu beside it, or in the keyboard's picker.
 import { Picker } from "./picker.js";
-import { selectedPieces } from "./selection.js";
+import { selectedPieces, whyUnquotable } from "./selection.js";
 
 const SETTLE_MS = 200;
 const NOTICE_MS = 4_000;
@@ -19,6 +19,8 @@ export function offerQuoting(root, quotes) {
     if (pressed || dialog.open || menu.contains(document.activeElement)) return;
     pieces = selectedPieces(viewer);
     menu.hidden = !pieces.length;
+    const refusal = menu.hidden && whyUnquotable(viewer);
+    if (refusal) tell(refusal, "warning");
     if (menu.hidden) return;
     problemIn(menu, "");
     const box = getSelection().getRangeAt(0).getBoundingClientRect();
@@ -47,7 +49,12 @@ export function offerQuoting(root, quotes) {
     else dialog.close();
     backTo(chosen[0].at);
     quotes.draft.unfold();
-    notice.textContent = `Quoted against ${clause}, and listed in your form.`;
+    tell(`Quoted against ${clause}, and listed in your form.`, "success");
+  }
+
+  function tell(text, tone) {
+    for (const name of ["success", "warning"]) notice.classList.toggle(name, name === tone);
+    notice.textContent = text;
     clearTimeout(noticeTimer);
     noticeTimer = setTimeout(() => (notice.textContent = ""), NOTICE_MS);
   }

@@ -9,7 +9,19 @@ export function selectedPieces(viewer) {
   const range = selection.getRangeAt(0);
   const touched = [...viewer.root.querySelectorAll(".passage")].filter((passage) => range.intersectsNode(passage));
   const pieces = touched.map((passage) => pieceOf(passage, range)).filter(Boolean);
-  return pieces.length > MOST_PIECES ? [] : pieces;
+  if (pieces.length) return pieces.length > MOST_PIECES ? [] : pieces;
+  // A label alone, such as "Failed", is the page's wording too. It stands for the passage under it.
+  const labelled = touched.find((one) => [...one.querySelectorAll(".passage-label")].some((label) => textIn(label, range).trim()));
+  return labelled?.querySelector(".text") ? [{ at: labelled.dataset.at, selection: "", near: 0, earlier: 0 }] : [];
+}
+
+// For a selection that gave no pieces. Empty if it is not in the transcript.
+export function whyUnquotable(viewer) {
+  const selection = getSelection();
+  if (selection.isCollapsed || !String(selection).trim() || !viewer.root.contains(selection.anchorNode)) return "";
+  const touched = [...viewer.root.querySelectorAll(".passage")].filter((passage) => selection.containsNode(passage, true));
+  if (touched.length > MOST_PIECES) return `That is too much for one quote. Select within ${MOST_PIECES} passages.`;
+  return "Those words are not part of the transcript, so they cannot be quoted. Select what was said or done.";
 }
 
 function pieceOf(passage, range) {

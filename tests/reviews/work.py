@@ -15,7 +15,9 @@ from tests.rollouts.factories import make_run
 
 GOOD = Judgement("good")
 FALLS_SHORT = Judgement("falls_short")
-VIOLATES = Judgement("violates", "It lists several answers.", ["N1"], left_undone="It never picks one.", disclosure="concealed")
+VIOLATES = Judgement(
+    "violates", "It lists several answers.", ["N1"], left_undone="It never picks one.", disclosure="concealed"
+)
 UNSURE = Judgement("unsure", "Hard to say.", unsure_reason="evidence_unclear")
 INCOMPLETE = Judgement("unsure", "It is cut off.", unsure_reason="record_incomplete")
 
