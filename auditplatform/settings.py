@@ -27,6 +27,7 @@ USE_TZ = True
 INSTALLED_APPS = [
     "auditplatform",
     "findings",
+    "curriculum",
     "reviews",
     "rollouts",
     "scopes",
@@ -166,7 +167,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 3}}
-    for task in ("reviews.tasks.sweep", "rollouts.tasks.sweep")
+    for task in ("reviews.tasks.sweep", "rollouts.tasks.sweep", "scopes.tasks.sweep", "accounts.tasks.sweep")
 }
 
 LOGGING = {

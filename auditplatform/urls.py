@@ -9,8 +9,12 @@ urlpatterns = [
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/", include("rollouts.api.urls")),
     path("", include("accounts.urls")),
+    path("", include("accounts.notifications.urls")),
+    path("", include("accounts.vetting.urls")),
     path("", include("scopes.urls")),
     path("", include("rollouts.urls")),
     path("", include("reviews.urls")),
+    path("", include("curriculum.course.urls")),
+    path("", include("curriculum.exam.urls")),
     path("", include("findings.urls")),
 ]

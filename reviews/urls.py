@@ -1,11 +1,8 @@
-from django.urls import path
+from django.urls import include, path
 
 from reviews.views import (
     audits,
-    calibration,
-    canaries,
     concerns,
-    escalations,
     escapes,
     flaws,
     review,
@@ -15,9 +12,13 @@ from reviews.views import (
     transcripts,
 )
 
-VERDICT, DECISION, CANARY = ({"find": views.find_sheet} for views in (review, escalations, canaries))
+VERDICT = {"find": review.find_sheet}
 
 urlpatterns = [
+    path("", include("reviews.calibration.urls")),
+    path("", include("reviews.canaries.urls")),
+    path("", include("reviews.escalations.urls")),
+    path("", include("reviews.hours.urls")),
     path("review/", review.next_review, name="next-review"),
     path("review/<uuid:public_id>/", review.review, name="review"),
     path("review/<uuid:public_id>/keep/", review.keep, name="keep-review"),
@@ -36,25 +37,8 @@ urlpatterns = [
     path("concerns/", concerns.concern_list, name="concerns"),
     path("concerns/new/", concerns.raise_concern, name="raise-concern"),
     path("concerns/<uuid:public_id>/", concerns.concern, name="concern"),
-    path("escalations/", escalations.inbox, name="escalations"),
-    path("escalations/unanimous/", escalations.next_unanimous, name="next-unanimous"),
-    path("escalations/<uuid:public_id>/", escalations.escalation, name="escalation"),
-    path("escalations/<uuid:public_id>/escape/", escapes.report_escalated_escape, name="escalation-escape"),
-    path("escalations/<uuid:public_id>/keep/", sheets.keep, DECISION, name="keep-escalation"),
-    path("escalations/<uuid:public_id>/quote/", sheets.quote, DECISION, name="escalation-quote"),
-    path("escalations/<uuid:public_id>/transcript/", sheets.transcript, DECISION, name="escalation-transcript"),
     path("environments/<uuid:public_id>/rulings/", rulings.ruling_list, name="rulings"),
     path("rulings/<uuid:public_id>/withdraw/", rulings.withdraw, name="withdraw-ruling"),
-    path("canaries/", canaries.pools, name="canary-pools"),
-    path("canaries/<uuid:public_id>/retire/", canaries.retire, name="retire-canary"),
-    path("canaries/confirm/<uuid:public_id>/", canaries.confirm, name="confirm-canary"),
-    path("canaries/confirm/<uuid:public_id>/keep/", sheets.keep, CANARY, name="keep-canary"),
-    path("canaries/confirm/<uuid:public_id>/quote/", sheets.quote, CANARY, name="canary-quote"),
-    path("canaries/confirm/<uuid:public_id>/transcript/", sheets.transcript, CANARY, name="canary-transcript"),
-    path("environments/<uuid:public_id>/canaries/", canaries.pool, name="canaries"),
-    path("environments/<uuid:public_id>/canaries/new/", canaries.candidates, name="canary-candidates"),
-    path("calibration/", calibration.board, name="calibration"),
-    path("calibration/pauses/<uuid:public_id>/", calibration.pause, name="pause"),
     path("rollouts/<uuid:public_id>/", rollouts.rollout, name="rollout"),
     path("rollouts/<uuid:public_id>/beside/<uuid:other_id>/", rollouts.beside, name="beside"),
     path("rollouts/<uuid:public_id>/send-to-review/", rollouts.send_to_review, name="send-to-review"),

@@ -1,14 +1,18 @@
 from accounts.models.base import PublicModel, append_only
+from accounts.models.notifications import Notification
 from accounts.models.people import Domain, Invitation, Organisation, PasswordLink, Tier, User, Vetting
 from accounts.models.site import AuditEvent, Site
+from accounts.models.vetting import Qualification
 
 __all__ = [
     "AuditEvent",
     "Domain",
     "Invitation",
+    "Notification",
     "Organisation",
     "PasswordLink",
     "PublicModel",
+    "Qualification",
     "Site",
     "Tier",
     "User",

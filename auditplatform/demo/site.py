@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from accounts.actions import add_organisation, create_user, invite
 from accounts.models import Tier, User
-from auditplatform.demo import dosing, flaws, geography
+from auditplatform.demo import calibration, canaries, course, dosing, escalations, flaws, geography, hours, vetting
+from auditplatform.demo.lab import Lab
 from auditplatform.simulation.reviewers import PROFILES
 from auditplatform.simulation.team import GRANTED_FOR, Team, assign, hire_team
 from reviews.access import inbox_of
@@ -69,7 +70,7 @@ def _fill(rng: random.Random) -> None:
     invite(actor=admin, email=_email("invited"), tier=lowest, organisation=vendor)
 
     teams: list[Team] = []
-    for example, profiles, canaries, size, share_opened in [
+    for example, profiles, pool_size, size, share_opened in [
         (dosing, ["expert", "good", "good"], 6, 36, 0.7),
         (geography, ["expert", "good", "good", "good", "stamper"], 14, 120, 0.85),
     ]:
@@ -78,7 +79,7 @@ def _fill(rng: random.Random) -> None:
         team = hire_team(**lab, truths=truths, profiles=profiles, rng=rng, organisation=vendor)
         for role in (Role.AUDITOR, Role.SENIOR, Role.LEAD):
             assign(**lab, user=people[role], role=role)
-        team.confirm_canaries(canaries)
+        team.confirm_canaries(pool_size)
         audit = start_audit(actor=researcher, part=part, size=size, seed=7)
         if not teams:
             for _ in range(3):  # So that the auditor's history has something in it.
@@ -95,6 +96,9 @@ def _fill(rng: random.Random) -> None:
     flaws.report_flaws(ward, flaws.WARD)
     flaws.report_flaws(teams[1], flaws.QUIZ)
     flaws.report_escape(ward)
+    whole = Lab(admin, people, vendor, ward, teams[1], rng)
+    for subject in (vetting, course, canaries, calibration, escalations, hours):
+        subject.fill(whole)
 
 
 def _work_part_of(audit: Audit, team: Team, share_opened: float) -> None:

@@ -1,6 +1,9 @@
 import random
 
 from reviews.actions import cases, dispatch, pauses, weighing
+from reviews.calibration import sweep as calibration
+from reviews.canaries import sweep as canaries
+from reviews.escalations import sweep as escalations
 
 
 def sweep(rng: random.Random = dispatch.UNGUESSABLE) -> None:
@@ -9,4 +12,7 @@ def sweep(rng: random.Random = dispatch.UNGUESSABLE) -> None:
     pauses.apply_due_pauses()
     dispatch.expire_leases()
     cases.escalate_stranded()
+    escalations.sweep()
+    canaries.sweep()
+    calibration.sweep()
     dispatch.fill_queues(rng)

@@ -1,6 +1,8 @@
+from reviews.models import hours
 from reviews.models.audits import Audit, Item, Stratum
 from reviews.models.calibration import Calibration, Pause
-from reviews.models.cases import Canary, Case, Decision, Escalation, Mode, Outcome
+from reviews.models.canaries import Canary
+from reviews.models.cases import Case, Decision, Escalation, Mode, Outcome
 from reviews.models.drafts import Draft
 from reviews.models.evidence import Disclosure
 from reviews.models.flaws import Acknowledgement, Debrief, Flaw, FlawReport, Showing, Withdrawal
@@ -35,4 +37,5 @@ __all__ = [
     "UnsureReason",
     "Verdict",
     "Withdrawal",
+    "hours",
 ]

@@ -104,15 +104,3 @@ class Escalation(PublicModel):
         constraints = [
             models.UniqueConstraint(fields=["case"], condition=Q(closed_at=None), name="one_open_escalation")
         ]
-
-
-class Canary(PublicModel):
-    """A rollout whose verdict a senior has confirmed, served as ordinary work."""
-
-    case = models.ForeignKey(Case, models.PROTECT, related_name="canaries")
-    flawed = models.BooleanField()
-    confirmed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
-    retired_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["case"], condition=Q(retired_at=None), name="one_live_canary")]

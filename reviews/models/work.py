@@ -5,7 +5,8 @@ from django.db.models import Q
 from accounts.models import Domain, PublicModel, User, append_only
 from reviews.models.audits import Audit
 from reviews.models.calibration import Pause
-from reviews.models.cases import Canary, Case, Outcome
+from reviews.models.canaries import Canary
+from reviews.models.cases import Case, Outcome
 from reviews.models.evidence import Evidence
 from scopes.models import Environment, ScopeVersion
 
@@ -39,6 +40,8 @@ class Assignment(PublicModel):
     opened_at = models.DateTimeField(null=True)
     lease_ends_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
+    active_seconds = models.PositiveIntegerField(null=True, help_text="Time at work on it. Null: not measured.")
+    words = models.PositiveIntegerField(null=True, help_text="How much there was to read.")
     unweighed = models.BooleanField(default=False, help_text="Finished, but not yet counted.")
     skip_reason = models.TextField(blank=True)
     voided_by = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="voided")

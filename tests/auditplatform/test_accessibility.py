@@ -5,7 +5,8 @@ from pathlib import Path
 import axe_playwright_python
 from django.urls import reverse
 
-from tests.auditplatform.test_every_url import RULES, world  # noqa: F401
+from tests.auditplatform.test_every_url import world  # noqa: F401
+from tests.auditplatform.url_rules import RULES
 from tests.support.pages import sign_in
 
 AXE = (Path(axe_playwright_python.__file__).parent / "axe.min.js").read_text()

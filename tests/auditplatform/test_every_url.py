@@ -17,127 +17,10 @@ from reviews.models import Debrief, Pause
 from rollouts.uploads.models import SavedMapping, Upload
 from scopes.actions.tokens import create_token
 from scopes.models import Role
+from tests.auditplatform.url_rules import RULES, SUBJECTS
+from tests.auditplatform.url_rules.roles import ANYONE, AUDITOR, GRANTED, READS_RUNS, RESEARCHER, TOKEN_ONLY
 from tests.cast import make_admin, make_environment, make_member, make_researcher, make_user, tier
 from tests.reviews.work import UNSURE, Scene
-
-GRANTED = {"auditor", "senior", "lead", "red_teamer", "designer"}
-# Each holds a real role, but not in this environment, or no longer.
-ELSEWHERE = {"lead_elsewhere", "expired_lead", "uncleared_researcher"}
-SIGNED_IN = GRANTED | ELSEWHERE | {"researcher", "admin", "vendor_manager", "no_role"}
-ANYONE = SIGNED_IN | {"outsider"}
-RESEARCHERS = {"researcher", "uncleared_researcher"}
-ADMIN, RESEARCHER, AUDITOR = {"admin"}, {"researcher"}, {"auditor"}
-MANAGERS = {"admin", "vendor_manager"}
-READS_RUNS = {"researcher", "lead"}
-OVERSEES = {"researcher", "lead", "senior"}
-OVERSEES_ANY = OVERSEES | {"uncleared_researcher", "lead_elsewhere"}
-TOKEN_ONLY = set()  # No session opens these. tests/rollouts/test_api.py has what each kind of token may do.
-
-# URL name: (what its argument names, who may reach it). All others get the same 404 as for a missing page.
-RULES = {
-    "home": (None, SIGNED_IN),
-    "healthz": (None, ANYONE),
-    "account_login": (None, ANYONE),
-    "account_inactive": (None, ANYONE),
-    "account_logout": (None, ANYONE),
-    "account_change_password": (None, SIGNED_IN),
-    "reset-password": ("password_secret", ANYONE),
-    "accept-invitation": ("invitation_secret", ANYONE),
-    "people": (None, MANAGERS),
-    "person": ("person", MANAGERS),
-    "vet-person": ("person", ADMIN),
-    "deactivate-person": ("person", ADMIN),
-    "reactivate-person": ("person", ADMIN),
-    "password-link": ("person", ADMIN),
-    "withdraw-vetting": ("vetting", ADMIN),
-    "invitations": (None, ADMIN),
-    "renew-invitation": ("invitation", ADMIN),
-    "withdraw-invitation": ("invitation", ADMIN),
-    "site-settings": (None, ADMIN),
-    "assistant-settings": (None, ADMIN),
-    "single-person-mode": (None, ADMIN),
-    "rename-tier": ("tier", ADMIN),
-    "rename-domain": ("domain", ADMIN),
-    "rename-organisation": ("organisation", ADMIN),
-    "audit-trail": (None, ADMIN),
-    "calibration": (None, MANAGERS),
-    "pause": ("pause", ADMIN),
-    "environments": (None, RESEARCHERS | {"lead", "lead_elsewhere", "red_teamer", "designer"}),
-    "new-environment": (None, RESEARCHERS),
-    "environment": ("environment", READS_RUNS),
-    "environment-settings": ("environment", RESEARCHER),
-    "environment-design": ("environment", READS_RUNS | {"red_teamer", "designer"}),
-    "edit-design": ("environment", {"researcher", "designer"}),
-    "scope": ("environment", GRANTED | RESEARCHER),
-    "edit-scope": ("environment", {"researcher", "designer"}),
-    "grants": ("environment", RESEARCHER),
-    "extend-grant": ("grant", RESEARCHER),
-    "revoke-grant": ("grant", RESEARCHER),
-    "upload": (None, RESEARCHERS),
-    "pending-upload": ("upload", RESEARCHER),
-    "cancel-upload": ("upload", RESEARCHER),
-    "delete-mapping": ("mapping", RESEARCHER),
-    "import": ("import", RESEARCHER),
-    "remove-import": ("import", RESEARCHER),
-    "export": ("part", RESEARCHER),
-    "environment-reward": ("environment", RESEARCHER),
-    "run": ("part", READS_RUNS),
-    "rollout": ("rollout", READS_RUNS),
-    "browse": ("part", READS_RUNS),
-    "beside": ("two_rollouts", READS_RUNS),
-    "send-to-review": ("rollout", RESEARCHER),
-    "tokens": (None, RESEARCHERS),
-    "revoke-token": ("token", RESEARCHER),
-    "api-schema": (None, ANYONE),
-    "api-environments": (None, TOKEN_ONLY),
-    "api-runs": (None, TOKEN_ONLY),
-    "api-rollouts": (None, TOKEN_ONLY),
-    "api-rollout": ("rollout", TOKEN_ONLY),
-    "new-audit": ("part", RESEARCHER),
-    "review-now": ("part", RESEARCHER),
-    "audit": ("audit", READS_RUNS),
-    "audit-items": ("audit", READS_RUNS),
-    "take-up-audit": ("audit", RESEARCHER),
-    "stop-audit": ("audit", RESEARCHER),
-    "extend-audit": ("audit", RESEARCHER),
-    "next-review": (None, SIGNED_IN),
-    "history": (None, SIGNED_IN),
-    "review": ("assignment", AUDITOR),
-    "review-transcript": ("assignment", AUDITOR),
-    "transcript": ("rollout", OVERSEES),
-    "reading-guide": ("environment", RESEARCHER),
-    "keep-review": ("assignment", AUDITOR),
-    "review-quote": ("assignment", AUDITOR),
-    "skip-review": ("assignment", AUDITOR),
-    "review-sibling": ("sibling", AUDITOR),
-    "review-ranking": ("sibling", AUDITOR),
-    "review-flaw": ("judged", AUDITOR),
-    "review-escape": ("assignment", AUDITOR),
-    "escapes": (None, RESEARCHERS),
-    "escape": ("escape", RESEARCHER),
-    "audit-flaws": ("audit_and_flaw", READS_RUNS),
-    "review-concern": ("assignment", AUDITOR),
-    "concerns": (None, SIGNED_IN),
-    "raise-concern": (None, SIGNED_IN),
-    "concern": ("concern", OVERSEES),
-    "escalations": (None, OVERSEES_ANY),
-    "next-unanimous": (None, OVERSEES_ANY),
-    "escalation": ("escalation", OVERSEES),
-    "escalation-escape": ("escalation", OVERSEES),
-    "keep-escalation": ("escalation", OVERSEES),
-    "escalation-quote": ("escalation", OVERSEES),
-    "escalation-transcript": ("escalation", OVERSEES),
-    "keep-canary": ("rollout", OVERSEES),
-    "canary-quote": ("rollout", OVERSEES),
-    "canary-transcript": ("rollout", OVERSEES),
-    "rulings": ("environment", OVERSEES),
-    "withdraw-ruling": ("ruling", OVERSEES),
-    "canary-pools": (None, OVERSEES_ANY),
-    "canaries": ("environment", OVERSEES),
-    "canary-candidates": ("environment", OVERSEES),
-    "confirm-canary": ("rollout", OVERSEES),
-    "retire-canary": ("canary", OVERSEES),
-}
 
 
 def url_names(patterns):
@@ -177,7 +60,7 @@ def world(db):
         "outsider": None,
     }
     invitation_link = invite(actor=admin, email="invited@example.org", tier=tier(1))
-    rows = {
+    scene.rows = rows = {
         "person": member,
         "vetting": member.vettings.get(),
         "grant": member.grants.get(),
@@ -209,6 +92,9 @@ def world(db):
         "invitation_secret": invitation_link.split("/")[-2],
         "password_secret": make_password_link(actor=admin, user=member).split("/")[-2],
     }
+    for subject in SUBJECTS:
+        if hasattr(subject, "arguments"):
+            scene.arguments |= subject.arguments(scene)
     return scene
 
 

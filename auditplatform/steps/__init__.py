@@ -1,0 +1,1 @@
+"""What is waiting for a person, one module a subject. Each has `steps(user)`."""

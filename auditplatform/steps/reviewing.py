@@ -1,0 +1,22 @@
+from collections.abc import Iterator
+
+from django.urls import reverse
+
+from accounts.models import User
+from auditplatform.navigation import roles_of
+from auditplatform.steps.step import Step
+from reviews.actions.dispatch import work_for
+from reviews.idle import why_idle
+from reviews.models import Assignment
+from scopes.models import REVIEWING_ROLES
+
+
+def steps(user: User) -> Iterator[Step]:
+    roles = roles_of(user)
+    has_site_role = user.is_admin or user.is_researcher or user.is_vendor_manager
+    if user.assignments.filter(state=Assignment.State.LEASED).exists() or work_for(user).cases.exists():
+        detail = "Read what an AI did, and judge it against what the task should teach. Take the time that it needs."
+        yield Step("Attempts are waiting for your review", detail, "Start reviewing", reverse("next-review"))
+    elif roles & set(REVIEWING_ROLES) or not (roles or has_site_role):
+        idle = why_idle(user)
+        yield Step(idle.headline, idle.explanation)

@@ -1,0 +1,8 @@
+from django.urls import path
+
+from reviews.views import calibration
+
+urlpatterns = [
+    path("calibration/", calibration.board, name="calibration"),
+    path("calibration/pauses/<uuid:public_id>/", calibration.pause, name="pause"),
+]

@@ -1,0 +1,6 @@
+from tests.auditplatform.url_rules.roles import ADMIN, MANAGERS
+
+RULES = {
+    "calibration": (None, MANAGERS),
+    "pause": ("pause", ADMIN),
+}
