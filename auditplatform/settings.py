@@ -148,6 +148,11 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+# Mail is off until all three are set. The demo's addresses are made up, so it sends nothing.
+EMAIL_URL = "" if environment.is_demo() else os.environ.get("EMAIL_URL", "")
+EMAIL_FROM = os.environ.get("EMAIL_FROM", "")
+PUBLIC_URL = os.environ.get("PUBLIC_URL", "")
+
 SWEEP_SECONDS = float(os.environ.get("AUDITPLATFORM_SWEEP_SECONDS", 10))
 # Off in the simulator, whose scratch database no worker can see.
 SEND_JOBS = True
