@@ -2,7 +2,7 @@ from django.db.models import Exists, Q, QuerySet
 from django.db.models.functions import Now
 from django.http import Http404
 
-from accounts.models import Invitation, PasswordLink, User, Vetting
+from accounts.models import Invitation, PasswordLink, Qualification, User, Vetting
 
 
 def require(allowed: bool) -> None:
@@ -13,6 +13,10 @@ def require(allowed: bool) -> None:
 
 def current_vettings() -> QuerySet[Vetting]:
     return Vetting.objects.filter(Q(expires_at=None) | Q(expires_at__gt=Now()), withdrawn_at=None)
+
+
+def current_qualifications() -> QuerySet[Qualification]:
+    return Qualification.objects.filter(withdrawn_at=None)
 
 
 def people_for(user: User) -> QuerySet[User]:

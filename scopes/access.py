@@ -5,7 +5,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 from django.shortcuts import get_object_or_404
 
-from accounts.access import current_vettings
+from accounts.access import current_qualifications, current_vettings
 from accounts.models import User
 from scopes.models import REVIEWING_ROLES, Environment, Grant, Role, Token
 
@@ -31,6 +31,20 @@ def _live_grants() -> QuerySet[Grant]:
         user__is_active=True,
         user__is_researcher=False,  # Someone promoted since can list the canaries, so must not be served one.
         user__tier__rank__gte=F("environment__tier__rank"),
+    )
+
+
+def qualified_grants() -> QuerySet[Grant]:
+    """Live reviewing grants whose holder is qualified, and reads the environment's language or has stated none yet."""
+    return _qualified_grants().all()
+
+
+@cache
+def _qualified_grants() -> QuerySet[Grant]:
+    return live_grants().filter(
+        Exists(current_qualifications().filter(user=OuterRef("user"))),
+        Q(environment__language="") | Q(user__languages=[]) | Q(user__languages__contains=[F("environment__language")]),
+        role__in=REVIEWING_ROLES,
     )
 
 

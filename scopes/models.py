@@ -1,6 +1,7 @@
 from django.db import models
 from knox.models import AuthToken
 
+from accounts.languages import language_name
 from accounts.models import Domain, PublicModel, Tier, User, append_only
 
 
@@ -9,6 +10,7 @@ class Environment(PublicModel):
     name = models.CharField(max_length=200)
     tier = models.ForeignKey(Tier, models.PROTECT, related_name="environments")
     domain = models.ForeignKey(Domain, models.PROTECT, null=True, blank=True, related_name="environments")
+    language = models.CharField(max_length=8, blank=True, help_text="What its auditors must read. Empty: any.")
     chosen_pass_mark = models.FloatField(null=True, blank=True)
     # Written from above, together with the stored rewards that they describe.
     reward_weights = models.JSONField(default=dict, editable=False, help_text="By score. Empty: the file's reward.")
@@ -24,6 +26,10 @@ class Environment(PublicModel):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def language_name(self) -> str:
+        return language_name(self.language)
 
     @property
     def pass_mark(self) -> float | None:
@@ -124,6 +130,7 @@ class Grant(PublicModel):
     granted_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True, blank=True)
+    warned_at = models.DateTimeField(null=True, blank=True, help_text="When people were told that it expires soon.")
 
 
 class Token(PublicModel):
@@ -143,6 +150,7 @@ class Token(PublicModel):
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
+    warned_at = models.DateTimeField(null=True, help_text="When its owner was told that it expires soon.")
 
 
 class ReadingGuide(models.Model):

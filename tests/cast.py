@@ -5,7 +5,7 @@ from itertools import count
 
 from django.utils import timezone
 
-from accounts.models import Domain, Tier, User, Vetting
+from accounts.models import Domain, Qualification, Tier, User, Vetting
 from scopes.actions import ClauseDraft, create_environment, write_scope
 from scopes.models import ClauseKind, Environment, Grant, Role
 
@@ -68,12 +68,14 @@ def make_environment(rank: int = 1, domain: str | None = "Medicine", with_scope:
     return environment
 
 
-def make_member(environment: Environment, role: Role | str, **fields) -> User:
-    """Someone just cleared for the environment, vetted for its domain, and granted the role for 30 days."""
+def make_member(environment: Environment, role: Role | str, qualified: bool = True, **fields) -> User:
+    """Someone just cleared for the environment, vetted for its domain, qualified, and granted the role for 30 days."""
     user = make_user(environment.tier.rank, **{"name": f"{Role(role).label} {_number()}", **fields})
     sponsor = environment.current_version().author or make_researcher()
     if environment.domain:
         Vetting.objects.create(user=user, domain=environment.domain, approved_by=sponsor)
+    if qualified:
+        Qualification.objects.create(user=user, basis=Qualification.Basis.EXAM)
     expires_at = timezone.now() + timedelta(days=30)
     Grant.objects.create(user=user, environment=environment, role=role, granted_by=sponsor, expires_at=expires_at)
     return user

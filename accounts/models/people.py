@@ -1,9 +1,11 @@
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Lower
 
+from accounts.languages import language_name
 from accounts.models.base import PublicModel
 
 
@@ -76,6 +78,7 @@ class User(AbstractBaseUser, SiteRoles, PublicModel):
     organisation = models.ForeignKey(Organisation, models.PROTECT, null=True, blank=True, related_name="people")
     is_active = models.BooleanField(default=True)
     is_simulated = models.BooleanField(default=False, help_text="A program, not a person; results say so.")
+    languages = ArrayField(models.CharField(max_length=8), default=list, blank=True, help_text="Empty: not stated yet.")
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -89,6 +92,10 @@ class User(AbstractBaseUser, SiteRoles, PublicModel):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def language_names(self) -> list[str]:
+        return sorted(map(language_name, self.languages))
+
 
 class Vetting(PublicModel):
     """An admin's record that a person knows a domain."""
@@ -99,6 +106,7 @@ class Vetting(PublicModel):
     approved_by = models.ForeignKey(User, models.PROTECT, related_name="+")
     expires_at = models.DateTimeField(null=True, blank=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
+    warned_at = models.DateTimeField(null=True, blank=True, help_text="When people were told that it expires soon.")
 
 
 class Invitation(SiteRoles, PublicModel):
@@ -106,12 +114,14 @@ class Invitation(SiteRoles, PublicModel):
 
     secret_hash = models.CharField(max_length=64, unique=True)
     email = models.EmailField(blank=True, help_text="Empty on the link that creates the first account.")
+    name = models.CharField(max_length=120, blank=True, help_text="A suggestion, which the person can change.")
     tier = models.ForeignKey(Tier, models.PROTECT, related_name="+")
     organisation = models.ForeignKey(Organisation, models.PROTECT, null=True, blank=True, related_name="+")
     invited_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     expires_at = models.DateTimeField()
     accepted_at = models.DateTimeField(null=True, blank=True)
     withdrawn_at = models.DateTimeField(null=True, blank=True)
+    warned_at = models.DateTimeField(null=True, blank=True, help_text="When people were told that it expires soon.")
 
     @property
     def is_for_first_account(self) -> bool:

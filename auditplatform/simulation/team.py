@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from accounts.actions import create_user, vet
+from accounts.actions import create_user, vet, waive_exam
 from accounts.models import Organisation, User
 from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
 from reviews.access import inbox_of
@@ -100,4 +100,5 @@ def hire_team(
 def assign(*, admin: User, researcher: User, user: User, environment: Environment, role: Role) -> None:
     assert environment.domain
     vet(actor=admin, user=user, domain=environment.domain, evidence="An example account; no real person was vetted.")
+    waive_exam(actor=admin, user=user, reason="An example account; no real person sat the exam.")
     grant(actor=researcher, user=user, environment=environment, role=role, expires_at=timezone.now() + GRANTED_FOR)
