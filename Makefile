@@ -34,7 +34,7 @@ lint: .venv/installed-dev
 install: .venv/installed
 
 pins: | $(BIN)/uv
-	$(UV) pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(UV) pip compile --quiet pyproject.toml --extra dev --extra benchmarks --universal --python-version 3.11 \
 		--no-header --no-annotate --output-file constraints.txt $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv

@@ -26,6 +26,7 @@ from scopes.models import Role
 
 ACCOUNTS = {
     "auditor": "Demo auditor",
+    "newcomer": "Demo newcomer",
     "senior": "Demo senior",
     "researcher": "Demo researcher",
     "admin": "Demo admin",
@@ -66,7 +67,6 @@ def _fill(rng: random.Random) -> None:
         if role != "admin"
     }
     researcher = people["researcher"]
-    create_user(actor=admin, email=_email("newcomer"), name="Demo newcomer", tier=lowest, organisation=vendor)
     invite(actor=admin, email=_email("invited"), tier=lowest, organisation=vendor)
 
     teams: list[Team] = []
