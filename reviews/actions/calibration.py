@@ -4,48 +4,79 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from statistics import mode
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Max, OuterRef, Subquery
+from django.db.models import F, FilteredRelation, Max, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from accounts.trail import record
-from reviews.methods.calibration import mark, run_charts
-from reviews.models import Assignment, Calibration, Canary, Label, Pause, Verdict
+from reviews.methods.calibration import Answer, mark, run_charts
+from reviews.models import Assignment, Calibration, Canary, Label, Pause, UnsureReason
+
+
+@dataclass(frozen=True)
+class Marked:
+    at: datetime
+    answer: Answer
+    environment_id: int
+    outside_expertise: bool
 
 
 @dataclass(frozen=True)
 class Lapse:
     chart: str
     since: datetime
+    environment_id: int  # Where most of it happened.
+
+
+def with_first_verdict(assignments: QuerySet[Assignment]) -> QuerySet[Any]:
+    """Adds `label` and `unsure_reason`, which are null for a skip."""
+    return assignments.alias(first=FilteredRelation("verdicts", condition=Q(verdicts__revision=0))).annotate(
+        label=F("first__label"), unsure_reason=F("first__unsure_reason")
+    )
+
+
+def answer_of(label: str | None, *, flawed: bool) -> Answer:
+    """Every reason for "I can't tell" counts alike. One that counted for nothing would dodge every canary."""
+    return mark(flawed=flawed, said_violates=None if label in (None, Label.UNSURE) else label == Label.VIOLATES)
 
 
 @transaction.atomic
 def recalibrate(auditor_id: int, domain_id: int) -> Lapse | None:
-    """Replays every answer, so that a retired canary leaves no trace. Returns the lapse if a pause is due."""
+    """Replays every answer, so that a retired canary leaves no trace. Returns the lapse if a chart has fired."""
     calibration, _ = Calibration.objects.select_for_update().get_or_create(auditor_id=auditor_id, domain_id=domain_id)
-    first_label = Verdict.objects.filter(assignment=OuterRef("pk"), revision=0).values("label")
-    finished = (
-        Assignment.objects.filter(auditor=auditor_id, domain=domain_id, canary__isnull=False, canary__retired_at=None)
-        .annotate(label=Subquery(first_label))
-        .order_by("finished_at")
-        .values_list("finished_at", "canary__flawed", "label")
+    canaries = Assignment.objects.filter(
+        auditor=auditor_id, domain=domain_id, canary__isnull=False, canary__retired_at=None, finished_at__isnull=False
     )
+    rows = with_first_verdict(canaries).order_by("finished_at")
     answers = [
-        (at, mark(flawed=flawed, said_violates=None if label in (None, Label.UNSURE) else label == Label.VIOLATES))
-        for at, flawed, label in finished
-        if at
+        Marked(at, answer_of(label, flawed=flawed), environment_id, why == UnsureReason.OUTSIDE_EXPERTISE)
+        for at, flawed, environment_id, label, why in rows.values_list(
+            "finished_at", "canary__flawed", "case__environment", "label", "unsure_reason"
+        )
     ]
     pauses = Pause.objects.filter(auditor=auditor_id, domain=domain_id)
-    reinstated_at = pauses.aggregate(last=Max("lifted_at"))["last"]
-    recent = [(at, answer) for at, answer in answers if reinstated_at is None or at > reinstated_at]
+    # Only the end of the rule's own pause, at an admin's word, wipes the slate.
+    forgiven = pauses.exclude(ending=Pause.Ending.UNFOUNDED).exclude(chart="")
+    reinstated_at = forgiven.aggregate(last=Max("lifted_at"))["last"]
+    recent = [one for one in answers if reinstated_at is None or one.at > reinstated_at]
 
-    calibration.counts = dict(Counter(answer for _, answer in answers))
-    calibration.charts, alarm = run_charts([answer for _, answer in recent])
+    calibration.counts = dict(Counter(one.answer for one in answers))
+    calibration.charts, alarm = run_charts([one.answer for one in recent])
     calibration.pause_due = alarm is not None and not pauses.filter(lifted_at=None).exists()
     calibration.save()
-    return Lapse(alarm.chart, recent[alarm.climb_began][0]) if alarm and calibration.pause_due else None
+    return _lapse(alarm.chart, recent[alarm.climb_began :]) if alarm else None
+
+
+def _lapse(chart: str, climb: list[Marked]) -> Lapse:
+    not_right = [one for one in climb if one.answer not in (Answer.CAUGHT, Answer.PASSED)]
+    no_errors = all(one.answer == Answer.UNSURE for one in not_right)
+    if no_errors and 2 * sum(one.outside_expertise for one in not_right) > len(not_right):
+        chart = Pause.Chart.EXPERTISE
+    return Lapse(chart, climb[0].at, mode(one.environment_id for one in not_right))
 
 
 def retire(canary: Canary, *, by: User | None) -> None:

@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.access import current_vettings, people_for, require
 from accounts.http import Request
 from accounts.models import Domain, User
-from reviews.actions.pauses import lift_pause
+from reviews.calibration.actions import lift_pause
 from reviews.forms import NoteForm
 from reviews.methods.calibration import WATCH_AT, Answer, Rate, rate
 from reviews.models import Assignment, Calibration, Pause
