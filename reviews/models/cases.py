@@ -1,6 +1,9 @@
+from datetime import timedelta
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
+from django.utils import timezone
 
 from accounts.models import PublicModel, User, append_only
 from reviews.models.evidence import Evidence
@@ -99,8 +102,44 @@ class Escalation(PublicModel):
     raised_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", help_text="Null: by the rule.")
     note = models.TextField(blank=True)
     closed_at = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(default=timezone.now, help_text="The deadline of the highest level that has it.")
+    climbed_at = models.DateTimeField(null=True, help_text="The seniors were late, so the researchers have it too.")
+    announced = models.BooleanField(default=False, help_text="Those who have it now have been told.")
+    reminded_at = models.DateTimeField(null=True)
+    stepped_aside = models.ManyToManyField(User, related_name="+", help_text="Seniors whose expertise it is outside.")
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["case"], condition=Q(closed_at=None), name="one_open_escalation")
         ]
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.closed_at is None and self.due_at <= timezone.now()
+
+
+class Deadlines(models.Model):
+    """How long each level has for a case: a single row."""
+
+    senior_hours = models.PositiveSmallIntegerField(default=48)
+    researcher_hours = models.PositiveSmallIntegerField(default=72)
+
+    @classmethod
+    def load(cls) -> "Deadlines":
+        return cls.objects.first() or cls(pk=1)
+
+    def of(self, level: str) -> timedelta:
+        return timedelta(hours=self.senior_hours if level == Escalation.Level.SENIOR else self.researcher_hours)
+
+
+class Ending(models.Model):
+    """The answer owed to a reviewer who raised a case. Canaries get one too; see `reviews.escalations.endings`."""
+
+    assignment = models.ForeignKey("reviews.Assignment", models.PROTECT, related_name="endings", db_index=False)
+    day = models.DateField(help_text="When it was raised.")
+    said = models.CharField(max_length=12, help_text="The label of the verdict that raised it.")
+    violates = models.BooleanField(null=True, help_text="How the case stood when they were told. Null until then.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assignment", "day"], name="one_ending_a_day")]
+        indexes = [models.Index(fields=["day"], condition=Q(violates=None), name="ending_owed")]
