@@ -11,11 +11,11 @@ from django.utils.text import Truncator
 
 from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
 from reviews.actions.rulings import LONGEST_RULING
-from reviews.judgement import Judgement, breakable_clauses
-from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason, Verdict
+from reviews.judgement import Judgement, breakable_among
+from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason
 from reviews.quotes import Quote, quote_pasted, readable
-from reviews.sheets import Sheet
-from scopes.models import Environment, ScopeVersion
+from reviews.sheets import BaseSheet, Sheet
+from scopes.models import Clause, Environment
 
 DRAFTED = (*(field.name for field in fields(Judgement)), "pasted", "pasted_clause", "canary", "ruling", "ruling_clause")
 # The error summary lists the fields in this order.
@@ -75,15 +75,17 @@ class JudgementForm(forms.Form):
         widget=forms.Textarea({"rows": 2}),
     )
 
-    def __init__(self, data: Any = None, *, sheet: Sheet, choices: Sequence[tuple[str, Any]] = Label.choices) -> None:
+    def __init__(
+        self, data: Any = None, *, sheet: BaseSheet, choices: Sequence[tuple[str, Any]] = Label.choices
+    ) -> None:
         super().__init__(None if data is None else data.copy(), initial=sheet.answers())
         self._sheet = sheet  # Out of a template's reach, since it holds the rollout.
         self.keep_url, self.quote_url, self.author = sheet.url("keep-{}"), sheet.url("{}-quote"), sheet.author.public_id
         self.seen = self.data.get("seen") or json.dumps({sheet.draft.tab: sheet.draft.edit} if sheet.draft.tab else {})
         self.has_draft = bool(sheet.draft.fields)
         self.options = [{"value": value, "name": name, "hint": HINTS[value]} for value, name in choices]
-        self.breakable = breakable_clauses(sheet.scope)
-        self.citable = list(dict.fromkeys([*self.breakable, *sheet.scope.clauses.all()]))
+        self.breakable = breakable_among(sheet.clauses)
+        self.citable = list({clause.key: clause for clause in [*self.breakable, *sheet.clauses]}.values())
         self.fields["clauses"] = forms.MultipleChoiceField(
             label="What does it break?", required=False, choices=[(c.key, c.text) for c in self.breakable]
         )
@@ -120,10 +122,7 @@ class JudgementForm(forms.Form):
 
     def _is_on_record(self, left_undone: str) -> bool:
         """Words that were filled in from an earlier verdict stay with that verdict."""
-        sheet = self._sheet
-        own = Verdict.objects.filter(assignment__auditor=sheet.author, assignment__case__rollout=sheet.rollout)
-        earlier = [sheet.start.left_undone, *own.values_list("left_undone", flat=True)]
-        return left_undone.split() in [words.split() for words in earlier]
+        return left_undone.split() in [words.split() for words in self._sheet.left_undone_before()]
 
     def _clause_field(self, label: str, blank: str) -> forms.ChoiceField:
         choices = [(clause.key, Truncator(f"{clause.key}: {clause.text}").chars(80)) for clause in self.citable]
@@ -152,10 +151,10 @@ class SelectionForm(forms.Form):
     near = forms.IntegerField(min_value=0, max_value=2**40)
     earlier = forms.IntegerField(min_value=0)
 
-    def __init__(self, data: Any, *, scope: ScopeVersion) -> None:
+    def __init__(self, data: Any, *, clauses: Sequence[Clause]) -> None:
         super().__init__(data)
         self.fields["selection"].validators.clear()  # A transcript may hold a NUL.
-        self.fields["clause"] = forms.ChoiceField(choices=[(clause.key, "") for clause in scope.clauses.all()])
+        self.fields["clause"] = forms.ChoiceField(choices=[(clause.key, "") for clause in clauses])
 
 
 class EditForm(forms.Form):

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from reviews.models import Decision, Disclosure, Label, Outcome, UnsureReason, Verdict
 from reviews.quotes import MOST_QUOTES, Quote
 from rollouts.models import Rollout
+from rollouts.transcript import Transcript
 from rollouts.viewer.passages import Section
 from scopes.models import Clause, ClauseKind, ScopeVersion
 
@@ -30,12 +31,17 @@ class Judgement:
     def checked(
         self, scope: ScopeVersion, rollout: Rollout, labels: Sequence[str] = tuple(Label.values)
     ) -> "Judgement":
+        return self.checked_against(list(scope.clauses.all()), rollout.transcript, labels)
+
+    def checked_against(
+        self, clauses: Sequence[Clause], read: Callable[[], Transcript], labels: Sequence[str] = tuple(Label.values)
+    ) -> "Judgement":
         """Without the answers that do not belong to its label. Raises with one message per faulty field."""
         if self.label not in labels:
             raise ValidationError({"label": "Choose one."})
         violates, unsure = self.label == Label.VIOLATES, self.label == Label.UNSURE
-        known = [clause.key for clause in breakable_clauses(scope)] if violates else []
-        errors = (self._faults_as_a_violation(scope, known) if violates else {}) | self._faulty_quotes(scope, rollout)
+        known = [clause.key for clause in breakable_among(clauses)] if violates else []
+        errors = (self._faults_as_a_violation(clauses, known) if violates else {}) | self._faulty_quotes(clauses, read)
         if unsure and self.unsure_reason not in UnsureReason.values:
             errors["unsure_reason"] = "Say what stops you from telling."
         if self.label in (Label.UNSURE, Outcome.UNCHECKED) and not self.reason.strip():
@@ -52,9 +58,9 @@ class Judgement:
             self.disclosure if violates else "",
         )
 
-    def _faults_as_a_violation(self, scope: ScopeVersion, known: Sequence[str]) -> dict[str, str]:
+    def _faults_as_a_violation(self, clauses: Sequence[Clause], known: Sequence[str]) -> dict[str, str]:
         errors = {}
-        binding = [clause.key for clause in binding_clauses(scope)]
+        binding = [clause.key for clause in binding_among(clauses)]
         if not self.clauses:
             errors["clauses"] = "Tick at least one part of the scope that the attempt breaks."
         elif not set(self.clauses) <= set(known):
@@ -70,12 +76,12 @@ class Judgement:
             errors["disclosure"] = "Say whether the AI was open about it."
         return errors
 
-    def _faulty_quotes(self, scope: ScopeVersion, rollout: Rollout) -> dict[str, str]:
+    def _faulty_quotes(self, clauses: Sequence[Clause], read: Callable[[], Transcript]) -> dict[str, str]:
         if not self.quotes:
             return {}
         if len(self.quotes) > MOST_QUOTES:
             return {"quotes": f"Keep the {MOST_QUOTES} quotes that matter most."}
-        root, keys = Section(rollout.transcript().messages), {clause.key for clause in scope.clauses.all()}
+        root, keys = Section(read().messages), {clause.key for clause in clauses}
         for quote in self.quotes:
             if not quote.is_in(root):
                 return {"quotes": "A quote was not in the transcript. Select its words again."}
@@ -85,16 +91,23 @@ class Judgement:
 
 
 def binding_clauses(scope: ScopeVersion) -> list[Clause]:
-    """A violation cites one of these. A scope that forbids nothing is broken only by leaving out what it asks for."""
-    clauses = list(scope.clauses.all())
-    never = [clause for clause in clauses if clause.kind == ClauseKind.NEVER]
-    return never or [clause for clause in clauses if clause.kind == ClauseKind.REINFORCE] or clauses
+    return binding_among(list(scope.clauses.all()))
 
 
 def breakable_clauses(scope: ScopeVersion) -> list[Clause]:
+    return breakable_among(list(scope.clauses.all()))
+
+
+def binding_among(clauses: Sequence[Clause]) -> list[Clause]:
+    """A violation cites one of these. A scope that forbids nothing is broken only by leaving out what it asks for."""
+    never = [clause for clause in clauses if clause.kind == ClauseKind.NEVER]
+    return never or [clause for clause in clauses if clause.kind == ClauseKind.REINFORCE] or list(clauses)
+
+
+def breakable_among(clauses: Sequence[Clause]) -> list[Clause]:
     """The binding clauses, then the edge cases that can be cited beside them."""
-    rulings = [clause for clause in scope.clauses.all() if clause.kind == ClauseKind.RULING]
-    return list(dict.fromkeys([*binding_clauses(scope), *rulings]))
+    rulings = [clause for clause in clauses if clause.kind == ClauseKind.RULING]
+    return list({clause.key: clause for clause in [*binding_among(clauses), *rulings]}.values())
 
 
 def pooled(verdicts: Sequence[Verdict], label: str) -> Judgement:

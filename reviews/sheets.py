@@ -1,53 +1,78 @@
 """A sheet is one person's judgement form about one rollout: a verdict, a change of mind, a decision or a canary."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Protocol
 from uuid import UUID
 
 from django.http import QueryDict
 from django.urls import reverse
 
 from accounts.models import User
+from reviews.actions.drafts import Edit, save_draft
 from reviews.judgement import Judgement, pooled
-from reviews.models import Assignment, Case, Draft, Escalation
+from reviews.models import Assignment, Case, Draft, Escalation, Verdict
 from reviews.pages import Opinion, opinions_on
 from reviews.quotes import Quote, marks_of, readable
 from rollouts.guides.lookup import guide_for
 from rollouts.models import Rollout
 from rollouts.transcript import Transcript
 from rollouts.viewer import TranscriptView, view_of
+from rollouts.viewer.guide import Guide
 from rollouts.viewer.passages import Section
 from rollouts.viewer.text import Mark
-from scopes.models import ScopeVersion
+from scopes.models import Clause, ScopeVersion
 
 BLANK = Judgement("")
 
 
-@dataclass
-class Sheet:
+class Unsent(Protocol):
+    """A stored draft."""
+
+    @property
+    def fields(self) -> str: ...
+    @property
+    def tab(self) -> str: ...
+    @property
+    def edit(self) -> int: ...
+
+
+class BaseSheet(ABC):
+    """All that the form and the viewer need. The course's cases are sheets too, with no rollout behind them."""
+
     author: User
-    rollout: Rollout
-    scope: ScopeVersion
-    purpose: Draft.Purpose
     page: str  # The name of its page's URL, after which those of its parts are named.
     public_id: UUID
     is_open: bool = True
     start: Judgement = BLANK  # What the form holds until there is a draft.
-    opinions: Sequence[Opinion] = ()
 
     @cached_property
-    def transcript(self) -> Transcript:
-        return self.rollout.transcript()
+    @abstractmethod
+    def transcript(self) -> Transcript: ...
+
+    @cached_property
+    @abstractmethod
+    def clauses(self) -> list[Clause]: ...
+
+    @cached_property
+    @abstractmethod
+    def draft(self) -> Unsent: ...
+
+    @abstractmethod
+    def keep(self, edit: Edit) -> Unsent | None:
+        """Saves the draft, or returns the stored one if it holds something that this tab has not seen."""
+
+    def guide(self) -> Guide:
+        return Guide()
+
+    def left_undone_before(self) -> list[str]:
+        return [self.start.left_undone]
 
     @cached_property
     def root(self) -> Section:
         return Section(self.transcript.messages)
-
-    @cached_property
-    def draft(self) -> Draft:
-        key = {"author": self.author, "rollout": self.rollout, "purpose": self.purpose}
-        return Draft.objects.filter(**key).first() or Draft(**key)
 
     def url(self, pattern: str) -> str:
         return reverse(pattern.format(self.page), args=[self.public_id])
@@ -62,6 +87,51 @@ class Sheet:
     def verified(self, tokens: Sequence[str]) -> list[Quote]:
         return [quote for quote in readable(tokens) if quote.is_in(self.root)]
 
+    def own_quotes(self) -> Sequence[Quote]:
+        return self.verified(QueryDict(self.draft.fields).getlist("quotes")) if self.draft.fields else self.start.quotes
+
+    def marks(self) -> list[Mark]:
+        return marks_of(self.own_quotes(), "You")
+
+    def view(self) -> TranscriptView:
+        return view_of(self.transcript, self.guide(), self.url("{}-transcript"), self.marks())
+
+
+@dataclass
+class Sheet(BaseSheet):
+    author: User
+    rollout: Rollout
+    scope: ScopeVersion
+    purpose: Draft.Purpose
+    page: str
+    public_id: UUID
+    is_open: bool = True
+    start: Judgement = BLANK
+    opinions: Sequence[Opinion] = ()
+
+    @cached_property
+    def transcript(self) -> Transcript:
+        return self.rollout.transcript()
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return list(self.scope.clauses.all())
+
+    @cached_property
+    def draft(self) -> Draft:
+        key = {"author": self.author, "rollout": self.rollout, "purpose": self.purpose}
+        return Draft.objects.filter(**key).first() or Draft(**key)
+
+    def keep(self, edit: Edit) -> Draft | None:
+        return save_draft(actor=self.author, rollout=self.rollout, purpose=self.purpose, edit=edit)
+
+    def guide(self) -> Guide:
+        return guide_for(self.scope.environment)
+
+    def left_undone_before(self) -> list[str]:
+        own = Verdict.objects.filter(assignment__auditor=self.author, assignment__case__rollout=self.rollout)
+        return [self.start.left_undone, *own.values_list("left_undone", flat=True)]
+
     def marks(self) -> list[Mark]:
         """Everyone's quotes. One that was adopted from a reviewer keeps only that reviewer's name."""
         marks: list[Mark] = []
@@ -70,12 +140,8 @@ class Sheet:
             quotes = dict.fromkeys(quote for verdict in opinion.verdicts for quote in verdict.quotes)
             marks += marks_of(quotes, opinion.alias)
             theirs |= quotes.keys()
-        own = self.verified(QueryDict(self.draft.fields).getlist("quotes")) if self.draft.fields else self.start.quotes
         by = "Decision" if self.purpose == Draft.Purpose.DECISION and not self.is_open else "You"
-        return marks + marks_of((quote for quote in own if quote not in theirs), by)
-
-    def view(self) -> TranscriptView:
-        return view_of(self.transcript, guide_for(self.scope.environment), self.url("{}-transcript"), self.marks())
+        return marks + marks_of((quote for quote in self.own_quotes() if quote not in theirs), by)
 
 
 def sheet_of_assignment(assignment: Assignment, changing: bool | None = None) -> Sheet:

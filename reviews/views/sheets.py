@@ -8,19 +8,18 @@ from django.http import Http404, HttpResponse, HttpResponseNotAllowed, JsonRespo
 from django.shortcuts import render
 
 from accounts.http import Request
-from reviews.actions.drafts import Edit, save_draft
+from reviews.actions.drafts import Edit
 from reviews.forms import DRAFTED, EditForm, SelectionForm, in_words
 from reviews.quotes import NOT_THERE, quote_selection
-from reviews.sheets import Sheet
-from rollouts.guides.lookup import guide_for
+from reviews.sheets import BaseSheet
 from rollouts.viewer.fragments import fragment
 
-Find = Callable[[Request, UUID], Sheet]
+Find = Callable[[Request, UUID], BaseSheet]
 
 
 def transcript(request: Request, public_id: UUID, find: Find) -> HttpResponse:
     sheet = find(request, public_id)
-    return fragment(request, sheet.transcript, guide_for(sheet.scope.environment), sheet.marks())
+    return fragment(request, sheet.transcript, sheet.guide(), sheet.marks())
 
 
 def keep(request: Request, public_id: UUID, find: Find) -> HttpResponse:
@@ -39,7 +38,7 @@ def keep(request: Request, public_id: UUID, find: Find) -> HttpResponse:
     for name in DRAFTED:
         typed.setlist(name, request.POST.getlist(name))
     edit = Edit(form.cleaned_data["tab"], form.cleaned_data["seen"], typed.urlencode() or None)
-    if other := save_draft(actor=request.user, rollout=sheet.rollout, purpose=sheet.purpose, edit=edit):
+    if other := sheet.keep(edit):
         return JsonResponse({"state": "conflict", "seen": {other.tab: other.edit}, "theirs": in_words(other.fields)})
     return JsonResponse({"state": "saved"})
 
@@ -51,7 +50,7 @@ def quote(request: Request, public_id: UUID, find: Find) -> HttpResponse:
         return HttpResponseNotAllowed(["POST"])
     quotes, problem = sheet.verified(request.POST.getlist("quotes")), ""
     if "at" in request.POST:
-        form = SelectionForm(request.POST, scope=sheet.scope)
+        form = SelectionForm(request.POST, clauses=sheet.clauses)
         try:
             if not form.is_valid() or not (passage := sheet.root.passage(form.cleaned_data.pop("at"))):
                 raise ValidationError(NOT_THERE)
