@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from accounts.models import User
+from accounts.notifications.access import unread_count
 from reviews.access import escapes_for
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
@@ -42,6 +43,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("home", "Home", True),
         ("next-review", "Review", reviews),
         ("history", "Your verdicts", reviews),
+        ("course", "Course", True),
         ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
         ("upload", "Import", user.is_researcher),
         ("escalations", "Escalations", oversees),
@@ -56,6 +58,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     links = [{"url": reverse(name), "label": label} for name, label, shown in offered if shown]
     return {
         "navigation": [link | {"current": _first_part(link["url"]) == section} for link in links],
+        "unread": unread_count(user),
         "escapes_waiting": escapes["waiting"],
         "can_raise_concern": not (user.is_admin or user.is_researcher) or reviews,
     }

@@ -5,9 +5,10 @@ from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
 from django.urls import reverse
 
-from reviews.actions.decisions import confirm_canary, decide
+from reviews.actions.decisions import decide
 from reviews.actions.rulings import withdraw_ruling
 from reviews.actions.verdicts import submit_verdict
+from reviews.canaries.actions import confirm_canary
 from reviews.judgement import Judgement
 from reviews.models import Draft, Ruling, Verdict
 from reviews.quotes import quote_selection
