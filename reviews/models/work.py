@@ -101,3 +101,4 @@ class Concern(PublicModel):
     answer = models.TextField(blank=True)
     answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     answered_at = models.DateTimeField(null=True)
+    upheld = models.BooleanField(default=False, help_text="Whoever answered found that it was right to raise.")
