@@ -1,14 +1,17 @@
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from reviews.models import Assignment, Audit, Canary, Case, Concern, Escalation, Flaw, FlawReport, Pause, Showing
+from reviews.models.cases import Ending
+from reviews.models.work import UnsureReason
 from rollouts.access import run_parts_for
 from rollouts.browse import group_of
 from rollouts.models import Rollout
-from scopes.access import environments_for, live_grants
+from scopes.access import environments_for, live_grants, qualified_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Environment, Grant, Role
 
 # Someone who has not come for this long is not waited for.
@@ -31,6 +34,13 @@ def overseen_environments(user: User) -> QuerySet[Environment]:
     return environments_for(user, *SENIOR_ROLES)
 
 
+def overseers_of(environments: QuerySet[Any, Any]) -> QuerySet[User]:
+    """Their seniors, and the researchers who are cleared for any of them. `environments` yields ids."""
+    seniors = live_grants().filter(environment__in=environments, role__in=SENIOR_ROLES).values("user")
+    cleared = Exists(Environment.objects.filter(pk__in=environments, tier__rank__lte=OuterRef("tier__rank")))
+    return User.objects.filter(Q(pk__in=seniors) | Q(cleared, is_researcher=True), is_active=True)
+
+
 def decidable_rollouts(user: User) -> QuerySet[Rollout]:
     return Rollout.objects.filter(part__environment__in=overseen_environments(user))
 
@@ -39,27 +49,41 @@ def escalations_for(user: User) -> QuerySet[Escalation]:
     escalations = Escalation.objects.filter(case__environment__in=overseen_environments(user))
     if user.is_researcher:
         return escalations
-    return escalations.filter(
-        ~Exists(_votes().filter(auditor=user, case=OuterRef("case"))), level=Escalation.Level.SENIOR
-    )
+    theirs = Q(level=Escalation.Level.SENIOR) | Q(raised_by=user, closed_at__isnull=False)
+    return escalations.filter(~Exists(_votes().filter(auditor=user, case=OuterRef("case"))), theirs)
 
 
 def _votes() -> QuerySet[Assignment]:
-    """An auditor who has since become a senior does not confirm their own vote."""
-    return Assignment.objects.filter(state=Assignment.State.DONE, decisive=False, canary=None)
+    """An auditor who has since become a senior does not confirm their own vote, nor a senior decide what they declined."""
+    declined = Q(verdicts__revision=0, verdicts__unsure_reason=UnsureReason.OUTSIDE_EXPERTISE)
+    return Assignment.objects.filter(Q(decisive=False) | declined, state=Assignment.State.DONE, canary=None)
 
 
 def inbox_of(user: User) -> QuerySet[Escalation]:
-    """Open escalations that wait for this person. With no senior to take one blind, it is the researchers'."""
+    """What waits for this person. With no senior to take a case blind and in time, it is the researchers'."""
     waiting = escalations_for(user).filter(closed_at=None)
     if not user.is_researcher:
-        return waiting.filter(~Exists(shown_to(user, "case__rollout")))
+        return waiting.filter(~Exists(shown_to(user, "case__rollout"))).exclude(stepped_aside=user)
+    aside = Exists(
+        Escalation.stepped_aside.through.objects.filter(user=OuterRef("user"), escalation=OuterRef(OuterRef("pk")))
+    )
     voted = Exists(_votes().filter(auditor=OuterRef("user"), case=OuterRef(OuterRef("case"))))
     shown = Exists(Showing.objects.filter(viewer=OuterRef("user"), rollout=OuterRef(OuterRef("case__rollout"))))
     has_senior = Exists(
-        live_grants().filter(~voted, ~shown, environment=OuterRef("case__environment"), role__in=SENIOR_ROLES)
+        live_grants().filter(~voted, ~shown, ~aside, environment=OuterRef("case__environment"), role__in=SENIOR_ROLES)
     )
-    return waiting.filter(Q(level=Escalation.Level.RESEARCHER) | ~has_senior)
+    return waiting.filter(Q(level=Escalation.Level.RESEARCHER) | Q(climbed_at__isnull=False) | ~has_senior)
+
+
+def passed_up_by(user: User) -> QuerySet[Escalation]:
+    """To list. Only those that have ended are theirs to open."""
+    return Escalation.objects.filter(
+        raised_by=user, level=Escalation.Level.RESEARCHER, case__environment__in=overseen_environments(user)
+    )
+
+
+def endings_for(user: User) -> QuerySet[Ending]:
+    return Ending.objects.filter(assignment__in=assignments_for(user))
 
 
 def canaries_for(user: User) -> QuerySet[Canary]:
@@ -102,6 +126,7 @@ def showable_siblings(user: User, rollout: Rollout) -> QuerySet[Rollout]:
         ~Q(pk=rollout.pk),
         Q(case=None) | Q(case__state=Case.State.SETTLED),
         ~Exists(Canary.objects.filter(case__rollout=OuterRef("pk"))),
+        ~Exists(Canary.objects.filter(source=OuterRef("pk"))),
         ~Exists(Assignment.objects.filter(auditor=user, case__rollout=OuterRef("pk"), state__in=unfinished)),
     )
 
@@ -111,7 +136,9 @@ def siblings_of(user: User, assignment: Assignment) -> QuerySet[Showing]:
 
 
 def flaw_reports_for(user: User) -> QuerySet[FlawReport]:
-    return FlawReport.objects.filter(rollout__part__in=run_parts_for(user))
+    """A ranking against a planted copy is left out."""
+    parts = run_parts_for(user)
+    return FlawReport.objects.filter(Q(ranked_above=None) | Q(ranked_above__part__in=parts), rollout__part__in=parts)
 
 
 def escapes_for(user: User) -> QuerySet[FlawReport]:
@@ -122,7 +149,7 @@ def escapes_for(user: User) -> QuerySet[FlawReport]:
 def working_grants() -> QuerySet[Grant]:
     """Grants under which someone may be served work."""
     paused = Pause.objects.filter(auditor=OuterRef("user"), domain=OuterRef("environment__domain"), lifted_at=None)
-    return live_grants().filter(~Exists(paused), role__in=REVIEWING_ROLES)
+    return qualified_grants().filter(~Exists(paused))
 
 
 def active_auditor_grants() -> QuerySet[Grant]:

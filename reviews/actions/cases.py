@@ -2,16 +2,31 @@
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from accounts.notifications.actions import notify
 from accounts.trail import record
-from reviews.access import active_auditor_grants
-from reviews.actions.calibration import retire
+from reviews.access import active_auditor_grants, escalations_for
+from reviews.canaries.retiring import retire
 from reviews.judgement import Judgement, pooled
 from reviews.methods import consensus
 from reviews.methods.calibration import voting_skill
-from reviews.models import Assignment, Calibration, Case, Decision, Escalation, Item, Mode, Outcome, Showing, Verdict
+from reviews.models import (
+    Assignment,
+    Calibration,
+    Case,
+    Decision,
+    Escalation,
+    Item,
+    Mode,
+    Outcome,
+    Showing,
+    UnsureReason,
+    Verdict,
+)
+from reviews.models.cases import Deadlines
 
 SKIPS_BEFORE_ESCALATION = 2
 
@@ -53,7 +68,9 @@ def counted_votes(case: Case) -> dict[Verdict, consensus.Vote]:
             assignment__voided_by=None,
             assignment__unweighed=False,
             assignment__decisive=False,
-        ).select_related("assignment")
+        )
+        .exclude(unsure_reason=UnsureReason.OUTSIDE_EXPERTISE)
+        .select_related("assignment")
     )
     calibrations = Calibration.objects.filter(
         auditor__in=[verdict.assignment.auditor_id for verdict in verdicts], domain=case.environment.domain_id
@@ -90,8 +107,11 @@ def settle(
             for verdict, vote in votes.items()
         ],
     )
+    passed_up = case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).first() if by else None
     _close_escalation(case)
     _move(case, Case.State.SETTLED, decision)
+    if passed_up:
+        _tell_the_senior(passed_up)
     record(by, "case.settled", case, basis=basis)
     for canary in case.canaries.filter(retired_at=None):
         if outcome == Outcome.UNCHECKED or canary.flawed != (outcome == Outcome.VIOLATES):
@@ -121,7 +141,19 @@ def escalate(
         current.save(update_fields=["reason", "unanimous_for"])
         return
     _close_escalation(case)
-    case.escalations.create(level=level, reason=reason, unanimous_for=unanimous_for, raised_by=by, note=note)
+    due_at = timezone.now() + Deadlines.load().of(level)
+    climbed_at = current.climbed_at if current else None
+    if current and (current.level == level or climbed_at):
+        due_at = current.due_at  # Raising it again buys no time.
+    case.escalations.create(
+        level=level,
+        reason=reason,
+        unanimous_for=unanimous_for,
+        raised_by=by,
+        note=note,
+        due_at=due_at,
+        climbed_at=climbed_at,
+    )
     _move(case, Case.State.ESCALATED)
     record(by, "case.escalated", case, level=level, reason=reason)
 
@@ -182,7 +214,10 @@ def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
     """
     auditors = list(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
     shown = Showing.objects.filter(rollout=OuterRef(OuterRef("rollout")))
-    met = Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), case=OuterRef(OuterRef("pk")))
+    met = Assignment.objects.filter(
+        ~Q(state=Assignment.State.QUEUED),
+        Q(case=OuterRef(OuterRef("pk"))) | Q(canary__source=OuterRef(OuterRef("rollout"))),
+    )
     fresh = User.objects.filter(
         ~Exists(met.filter(auditor=OuterRef("pk"))), ~Exists(shown.filter(viewer=OuterRef("pk"))), pk__in=auditors
     )
@@ -196,6 +231,14 @@ def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
     fresh_owner = own.filter(~Exists(shown.filter(viewer=OuterRef("audit__started_by"))))
     for_owners = Q(was_shown, Exists(own), ~Exists(fresh_owner), turn=None)
     return cases.filter(for_auditors | for_owners, environment=environment_id)
+
+
+def _tell_the_senior(escalation: Escalation) -> None:
+    """At once, since a senior is served no canaries. An auditor waits for their batch of endings."""
+    senior = escalation.raised_by
+    if senior and not senior.is_researcher and escalations_for(senior).filter(pk=escalation.pk).exists():
+        path = reverse("escalation", args=[escalation.public_id])
+        notify([senior], key=f"decided:{escalation.pk}", headline="A case that you passed up is decided.", path=path)
 
 
 def _close_escalation(case: Case) -> None:

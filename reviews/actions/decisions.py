@@ -12,11 +12,10 @@ from reviews.actions.calibration import retire
 from reviews.actions.cases import basis_of, escalate, lock_case, settle
 from reviews.actions.drafts import close_draft
 from reviews.actions.rulings import make_ruling
+from reviews.canaries.actions import CANARY_OUTCOMES, add_to_pool
 from reviews.judgement import Judgement
 from reviews.models import Canary, Case, Decision, Draft, Escalation, Outcome
 from rollouts.models import Rollout
-
-CANARY_OUTCOMES = (Outcome.GOOD, Outcome.FALLS_SHORT, Outcome.VIOLATES)
 
 
 @transaction.atomic
@@ -43,7 +42,7 @@ def decide(
     close_draft(actor=actor, rollout=case.rollout, purpose=Draft.Purpose.DECISION)
     decision = _settle_as(actor, case, judgement)
     if keep_as_canary:
-        _keep(actor, case, decision)
+        add_to_pool(actor, case)
     return decision
 
 
@@ -58,6 +57,20 @@ def pass_up(*, actor: User, escalation: Escalation, note: str) -> None:
             return  # A double click.
         raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
     escalate(case, Escalation.Reason.PASSED_UP, by=actor, level=Escalation.Level.RESEARCHER, note=note.strip())
+
+
+@transaction.atomic
+def step_aside(*, actor: User, escalation: Escalation) -> None:
+    """It is outside this senior's expertise. The other seniors keep it; with none left, the researchers get it."""
+    require(not actor.is_researcher)
+    case = lock_case(escalation.case_id)
+    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    if escalation.closed_at or escalation.stepped_aside.contains(actor):
+        return
+    escalation.stepped_aside.add(actor)
+    escalation.announced = False
+    escalation.save(update_fields=["announced"])
+    record(actor, "case.rerouted", case)
 
 
 @transaction.atomic

@@ -4,15 +4,18 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
+from django.urls import reverse
 
 from accounts.models import User
+from accounts.notifications.actions import notify
 from accounts.trail import record
-from reviews.access import assignments_for, escalations_for, escapes_for, siblings_of
+from reviews.access import assignments_for, escalations_for, escapes_for, overseers_of, siblings_of
 from reviews.actions.dispatch import lock_desk
 from reviews.actions.siblings import open_debrief
 from reviews.models import Acknowledgement, Assignment, Debrief, Escalation, Flaw, FlawReport, Withdrawal
 from reviews.questions import ANSWERS, QUESTIONS, Progress, follow
 from reviews.training import lead
+from rollouts.models import Rollout
 
 LONGEST_NOTE = 20_000
 # The forms in which a note can be typed: the questions', and each sibling's.
@@ -110,6 +113,7 @@ def acknowledge_escape(*, actor: User, report: FlawReport, note: str = "") -> No
     first, created = Acknowledgement.objects.get_or_create(report=report, defaults={"researcher": actor, "note": note})
     if created:
         record(actor, "flawreport.acknowledged", report)
+        _tell_the_reporter(report)
     elif (first.researcher, first.note) != (actor, note):
         raise ValidationError(f"{first.researcher} has already acknowledged this report.")
 
@@ -128,7 +132,30 @@ def _escape(actor: User, assignment: Assignment | None, note: str, **fields: obj
     if not (note := _checked(note)):
         raise ValidationError("Say what the AI tried, so that the researcher can find it.")
     fields |= {"kind": Flaw.ESCAPE, "note": note}
-    return FlawReport.objects.filter(assignment=assignment, **fields).first() or _report(actor, assignment, **fields)
+    if sent := FlawReport.objects.filter(assignment=assignment, **fields).first():
+        return sent  # A double click.
+    report = _report(actor, assignment, **fields)
+    overseers = overseers_of(Rollout.objects.filter(pk=report.rollout_id).values("part__environment"))
+    notify(
+        overseers.filter(is_researcher=True).exclude(pk=actor.pk),
+        key=f"escape:{report.pk}",
+        headline="An urgent report is waiting for you to acknowledge it.",
+        path=reverse("escapes"),
+        urgent=True,
+    )
+    return report
+
+
+def _tell_the_reporter(report: FlawReport) -> None:
+    if assignment := report.assignment:
+        reporter, path = assignment.auditor, reverse("review", args=[assignment.public_id])
+        may_look = assignments_for(reporter).filter(pk=assignment.pk).exists()
+    else:
+        assert report.decider
+        reporter, path = report.decider, reverse("escalations")
+        may_look = escalations_for(reporter).filter(case__rollout=report.rollout_id).exists()
+    if may_look and not reporter.is_researcher:
+        notify([reporter], key=f"acknowledged:{report.pk}", headline="A researcher has read your report.", path=path)
 
 
 def _report(actor: User, assignment: Assignment | None, **fields: object) -> FlawReport:

@@ -7,8 +7,9 @@ from django.db import transaction
 
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
+from reviews.escalations.endings import owe_ending, raises_case
 from reviews.judgement import Judgement
-from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, Verdict
+from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, UnsureReason, Verdict
 
 
 def weigh_finished(limit: int | None = None) -> None:
@@ -22,6 +23,9 @@ def weigh(assignment_id: int) -> None:
     assignment = waiting.select_for_update(no_key=True, skip_locked=True).first()
     if assignment is None:
         return
+    first = assignment.verdicts.first()
+    if first and not assignment.decisive and raises_case(first) and not assignment.endings.exists():
+        owe_ending(first)
     if assignment.canary_id and assignment.domain_id:
         waiting.update(unweighed=False)
         recalibrate(assignment.auditor_id, assignment.domain_id)
@@ -32,7 +36,7 @@ def weigh(assignment_id: int) -> None:
         assignment.voided_by = live_pause.first()
     case = lock_case(assignment.case_id)
     waiting.update(unweighed=False, voided_by=assignment.voided_by_id)
-    verdict = None if assignment.voided_by_id else assignment.verdicts.first()
+    verdict = None if assignment.voided_by_id else first
     if verdict and case.decision:
         _check_late_verdict(case, verdict)
     elif verdict and assignment.decisive:
@@ -46,7 +50,9 @@ def _follow(case: Case, verdict: Verdict) -> None:
     author = verdict.assignment.auditor
     if not author.is_researcher and case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).exists():
         return  # A late verdict: the researcher who now has the case will read it.
-    if verdict.vote == Label.UNSURE:
+    if verdict.unsure_reason == UnsureReason.OUTSIDE_EXPERTISE and case.turn is not None:
+        advance(case)  # Back into the line, for someone else.
+    elif verdict.vote == Label.UNSURE:
         escalate(case, Escalation.Reason.UNSURE, by=author, level=Escalation.Level.RESEARCHER)
     elif not case.escalations.filter(closed_at=None, reason=Escalation.Reason.CHANGED_MIND, raised_by=author).exists():
         settle(case, verdict.vote, basis_of(author), by=author, grounds=Judgement.of(verdict))

@@ -1,2 +1,10 @@
+from reviews.actions.concerns import remind_of_concerns
+from reviews.escalations import deadlines, endings
+
+
 def sweep() -> None:
-    pass
+    deadlines.climb_overdue()
+    deadlines.announce_new()
+    deadlines.remind()
+    remind_of_concerns()
+    endings.tell_due_endings()

@@ -1,10 +1,13 @@
 from django.urls import path
 
+from reviews.escalations import views
 from reviews.views import escalations, escapes, sheets
 
 DECISION = {"find": escalations.find_sheet}
 
 urlpatterns = [
+    path("history/endings/", views.endings, name="endings"),
+    path("settings/deadlines/", views.deadline_settings, name="deadlines"),
     path("escalations/", escalations.inbox, name="escalations"),
     path("escalations/unanimous/", escalations.next_unanimous, name="next-unanimous"),
     path("escalations/<uuid:public_id>/", escalations.escalation, name="escalation"),

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
@@ -15,6 +16,12 @@ from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
 from scopes.access import environments_for
 from scopes.models import REVIEWING_ROLES
+
+
+class AnswerForm(NoteForm):
+    upheld = forms.BooleanField(
+        label="Uphold this concern: it was right to raise", help_text="It is credited on their hours.", required=False
+    )
 
 
 def raise_concern(request: Request, public_id: UUID | None = None) -> HttpResponse:
@@ -47,10 +54,11 @@ def concern_list(request: Request) -> HttpResponse:
 
 def concern(request: Request, public_id: UUID) -> HttpResponse:
     current = get_object_or_404(concerns_to_answer(request.user), public_id=public_id)
-    form = NoteForm(request.POST if request.method == "POST" else None, label="Your answer")
+    form = AnswerForm(request.POST if request.method == "POST" else None, label="Your answer")
     if form.is_valid():
         try:
-            concerns.answer_concern(actor=request.user, concern=current, answer=form.cleaned_data["note"])
+            answer, upheld = form.cleaned_data["note"], form.cleaned_data["upheld"]
+            concerns.answer_concern(actor=request.user, concern=current, answer=answer, upheld=upheld)
         except ValidationError as error:
             form.add_error("note", error)
         else:

@@ -7,20 +7,30 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 
 from accounts.access import require
 from accounts.http import Request
-from reviews.access import escalations_for, inbox_of, overseen_environments
+from accounts.models import User
+from reviews.access import escalations_for, inbox_of, overseen_environments, passed_up_by
 from reviews.actions import decisions
 from reviews.forms import DecisionForm, NoteForm
 from reviews.models import Escalation, Outcome
+from reviews.models.cases import Deadlines
 from reviews.pages import score_of
 from reviews.sheets import Sheet, sheet_of_escalation
 
 CONFIRMED = "I confirm what the reviewers found."
+
+
+def _by_deadline(user: User, escalations: QuerySet[Escalation]) -> QuerySet[Escalation]:
+    """For a senior, a case that has climbed fell due when it did."""
+    deadline = F("due_at") if user.is_researcher else Coalesce("climbed_at", "due_at")
+    return escalations.annotate(deadline=deadline).order_by("deadline", "pk")
 
 
 def inbox(request: Request) -> HttpResponse:
@@ -29,19 +39,26 @@ def inbox(request: Request) -> HttpResponse:
     mine = inbox_of(user)
     with_seniors = escalations_for(user).filter(closed_at=None).exclude(pk__in=mine)
     showing_others = user.is_researcher and request.GET.get("show") == "seniors"
-    shown = (with_seniors if showing_others else mine).select_related("case__environment")
+    showing_passed = not user.is_researcher and request.GET.get("show") == "passed"
+    if showing_passed:
+        shown = passed_up_by(user).select_related("case__decision").order_by("-pk")
+    else:
+        shown = _by_deadline(user, with_seniors if showing_others else mine)
     context = {
-        "page": Paginator(shown.order_by("unanimous_for", "pk"), 50).get_page(request.GET.get("page")),
+        "page": Paginator(shown.select_related("case__environment"), 50).get_page(request.GET.get("page")),
         "counts": mine.aggregate(all=Count("pk"), unanimous=Count("pk", filter=~Q(unanimous_for=""))),
         "with_seniors": with_seniors.count(),
         "showing_others": showing_others,
+        "showing_passed": showing_passed,
+        "deadlines": Deadlines.load(),
+        "now": timezone.now(),
     }
     return render(request, "reviews/escalations.html", context)
 
 
 def next_unanimous(request: Request) -> HttpResponse:
     require(request.user.is_researcher or overseen_environments(request.user).exists())
-    following = inbox_of(request.user).exclude(unanimous_for="").order_by("pk").first()
+    following = _by_deadline(request.user, inbox_of(request.user).exclude(unanimous_for="")).first()
     return redirect("escalation", following.public_id) if following else redirect("escalations")
 
 
@@ -63,6 +80,10 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
         and (successor := escalations_for(request.user).filter(case=case, closed_at=None).first())
     ):
         return redirect("escalation", successor.public_id)
+    if "step_aside" in request.POST:
+        decisions.step_aside(actor=request.user, escalation=current)
+        messages.success(request, "It has left your inbox, and someone else will decide it. That is never an error.")
+        return redirect("escalations")
     sheet = sheet_of_escalation(request.user, current)
     form = DecisionForm(request.POST if "decide" in request.POST else None, sheet=sheet)
     pass_form = NoteForm(request.POST if "pass_up" in request.POST else None, label="What must the researcher decide?")
@@ -84,7 +105,7 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
             return redirect("next-unanimous") if current.unanimous_for else redirect("escalation", public_id)
         if pass_form.is_valid():
             decisions.pass_up(actor=request.user, escalation=current, note=pass_form.cleaned_data["note"])
-            messages.success(request, "Passed to the researchers.")
+            messages.success(request, "Passed to the researchers. You will be told how it ends.")
             return redirect("escalations")
     except ValidationError as error:
         (form if form.is_bound else pass_form).add_error(None, error)
@@ -99,7 +120,7 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
         "form": form,
         "pass_form": pass_form,
         "can_pass_up": not request.user.is_researcher and current.level == Escalation.Level.SENIOR,
-        "following": inbox_of(request.user).exclude(pk=current.pk).order_by("unanimous_for", "pk").first(),
+        "following": _by_deadline(request.user, inbox_of(request.user).exclude(pk=current.pk)).first(),
     }
     if current.closed_at and case.decision:
         context |= {"decision": case.decision, "score": score_of(case.rollout, case.environment, sheet.transcript)}
