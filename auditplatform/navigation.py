@@ -18,6 +18,7 @@ SECTIONS = {
     "grants": "environments",
     "invitations": "people",
     "calibration": "people",
+    "costs": "people",
     "audit-trail": "people",
     "settings": "people",
 }
@@ -43,6 +44,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("home", "Home", True),
         ("next-review", "Review", reviews),
         ("history", "Your verdicts", reviews),
+        ("hours", "Your hours", reviews),
         ("course", "Course", True),
         ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
         ("upload", "Import", user.is_researcher),
