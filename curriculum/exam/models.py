@@ -1,10 +1,14 @@
+import msgspec
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from accounts.models import User
 from accounts.models.base import PublicModel, append_only
+from curriculum.exam.cases import Case
+from curriculum.exam.marking import Marks, mark
 from reviews.models import Label, UnsureReason
 from reviews.models.evidence import Evidence
+from scopes.models import Clause, ClauseKind
 
 
 class Sitting(PublicModel):
@@ -28,6 +32,10 @@ class Sitting(PublicModel):
             )
         ]
 
+    def marks(self) -> Marks:
+        """Of a finished sitting. Prefetch `questions__answer`."""
+        return mark((question.drawn, question.answer.label) for question in self.questions.all())
+
 
 class Question(PublicModel):
     """One case in one sitting. Its id is made at the draw, so it says nothing of the case."""
@@ -43,6 +51,22 @@ class Question(PublicModel):
     class Meta:
         ordering = ["position"]
         constraints = [models.UniqueConstraint(fields=["sitting", "position"], name="one_question_per_position")]
+
+    @property
+    def drawn(self) -> Case:
+        return msgspec.convert(self.case, Case)
+
+    def clauses(self) -> list[Clause]:
+        """Never saved: the course's scopes belong to no environment."""
+        scope = self.drawn.scope
+        kinds = {
+            ClauseKind.REINFORCE: scope.reinforce,
+            ClauseKind.NEVER: scope.never,
+            ClauseKind.RULING: scope.edge_cases,
+        }
+        return [
+            Clause(key=key, kind=kind.value, text=texts[key]) for kind, texts in kinds.items() for key in sorted(texts)
+        ]
 
 
 class Answer(PublicModel, Evidence):
