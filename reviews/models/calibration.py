@@ -96,6 +96,7 @@ class FeedbackItem(PublicModel):
     decision = models.ForeignKey("reviews.Decision", models.PROTECT, related_name="+")
     dispute = models.TextField(blank=True)
     dispute_waits = models.BooleanField(default=False, help_text="The sweep has yet to pass it on.")
+    dispute_open = models.BooleanField(default=False, help_text="They have yet to be told how it ended.")
 
     @property
     def agrees(self) -> bool:
