@@ -15,7 +15,16 @@ from auditplatform.local.launch import open_database
 from auditplatform.local.lifetime import interrupt_on_signals
 from auditplatform.local.services import running_services
 
-NEED_NOTHING = {"check", "collectstatic", "diffsettings", "findstatic", "makemigrations", "spectacular", "startapp"}
+NEED_NOTHING = {
+    "check_course",
+    "check",
+    "collectstatic",
+    "diffsettings",
+    "findstatic",
+    "makemigrations",
+    "spectacular",
+    "startapp",
+}
 # These claim their port before they start anything.
 START_THEIR_OWN = {"demo", "serve"}
 # These must find the database as it is.
