@@ -13,6 +13,7 @@ from reviews.access import assignments_for
 from reviews.actions.cases import dispute, lock_case
 from reviews.actions.dispatch import renew_lease
 from reviews.actions.drafts import close_draft
+from reviews.escalations.endings import owe_ending
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Desk, Draft, Escalation, Verdict
 
@@ -53,8 +54,10 @@ def change_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
     if not judgement.reason:
         raise ValidationError({"reason": "Say what changed your mind."})
     verdict = assignment.verdicts.create(revision=latest.revision + 1, **vars(judgement))
-    if verdict.vote != latest.vote and not assignment.voided_by_id:
-        dispute(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
+    if verdict.vote != latest.vote:
+        owe_ending(verdict)
+        if not assignment.voided_by_id:
+            dispute(lock_case(assignment.case_id), Escalation.Reason.CHANGED_MIND, by=actor)
     record(actor, "verdict.changed", verdict)
     return verdict
 
@@ -76,6 +79,11 @@ def keep_working(*, actor: User, assignment: Assignment) -> None:
     if assignments_for(actor).filter(pk=assignment.pk, state__in=UNFINISHED).exists():
         Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
         renew_lease(assignment)
+
+
+def note_length(assignment: Assignment, words: int) -> None:
+    """When the page is first shown, since the transcript is at hand then and the verdict need not load it."""
+    Assignment.objects.filter(pk=assignment.pk).update(words=words)
 
 
 def _lock(actor: User, assignment: Assignment) -> Assignment:

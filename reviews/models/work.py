@@ -43,6 +43,7 @@ class Assignment(PublicModel):
     active_seconds = models.PositiveIntegerField(null=True, help_text="Time at work on it. Null: not measured.")
     words = models.PositiveIntegerField(null=True, help_text="How much there was to read.")
     unweighed = models.BooleanField(default=False, help_text="Finished, but not yet counted.")
+    unchecked = models.BooleanField(default=False, help_text="Opened when its auditor had run out of canaries.")
     skip_reason = models.TextField(blank=True)
     voided_by = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="voided")
 
@@ -54,6 +55,7 @@ class Assignment(PublicModel):
             models.Index(fields=["auditor", "state"], name="assignment_by_auditor"),
             models.Index(fields=["lease_ends_at"], condition=Q(state="leased"), name="assignment_leased"),
             models.Index(fields=["id"], condition=Q(unweighed=True), name="assignment_unweighed"),
+            models.Index(fields=["opened_at"], condition=Q(unchecked=True), name="assignment_unchecked"),
         ]
 
 

@@ -10,9 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.models import User
 from reviews.access import active_auditor_grants, audits_for, working_grants
 from reviews.actions import audits
 from reviews.forms import AuditForm
+from reviews.hours.forecast import forecast
 from reviews.methods.consensus import EXPECTED_REVIEWS
 from reviews.models import Canary, Case, Mode, Stratum
 from rollouts.access import run_parts_for
@@ -38,7 +40,7 @@ def new_audit(request: Request, public_id: UUID) -> HttpResponse:
             if audit.mode == Mode.OWN:
                 audits.take_up_audit(actor=request.user, audit=audit)
             return redirect("audit", audit.public_id)
-        context |= _preview(part, **form.cleaned_data)
+        context |= _preview(request.user, part, **form.cleaned_data)
     return render(request, "reviews/new_audit.html#plan" if request.htmx else "reviews/new_audit.html", context)
 
 
@@ -79,10 +81,11 @@ def _researched_part(request: Request, public_id: UUID) -> RunPart:
     return get_object_or_404(run_parts_for(request.user).select_related("run", "environment"), public_id=public_id)
 
 
-def _preview(part: RunPart, *, size: int, seed: int, mode: int, split: str) -> dict[str, Any]:
+def _preview(user: User, part: RunPart, *, size: int, seed: int, mode: int, split: str) -> dict[str, Any]:
     plan = audits.plan_audit(part=part, split=split, size=size, seed=seed)
     sampled = plan.sampled_ids()
-    settled = Case.objects.filter(rollout__in=sampled, state=Case.State.SETTLED).count()
+    settled = set(Case.objects.filter(rollout__in=sampled, state=Case.State.SETTLED).values_list("rollout", flat=True))
+    to_review = [pk for pk in sampled if pk not in settled]
     environment = part.environment
     return {
         "strata": [
@@ -98,8 +101,9 @@ def _preview(part: RunPart, *, size: int, seed: int, mode: int, split: str) -> d
         "monitored": any(stratum.flag != Stratum.Flag.UNMONITORED for stratum in plan.strata),
         "population": sum(len(stratum.members) for stratum in plan.strata),
         "sampled": len(sampled),
-        "settled": settled,
-        "reviews": round((len(sampled) - settled) * (EXPECTED_REVIEWS if mode == Mode.PANEL else 1)),
+        "settled": len(settled),
+        "forecast": to_review and forecast(researcher=user, environment=environment, rollout_ids=to_review, mode=mode),
+        "reviews": round(len(to_review) * (EXPECTED_REVIEWS if mode == Mode.PANEL else 1)),
         "panel": mode == Mode.PANEL,
         "own": mode == Mode.OWN,
         "warnings": warnings_for(part),

@@ -15,6 +15,8 @@ from reviews.access import assignments_for
 from reviews.actions import dispatch, verdicts
 from reviews.debrief import after_verdict
 from reviews.forms import JudgementForm, NoteForm
+from reviews.hours.clock import count_unclocked
+from reviews.hours.length import words_to_read
 from reviews.idle import why_idle
 from reviews.models import Assignment, Draft, Verdict
 from reviews.sheets import Sheet, sheet_of_assignment
@@ -46,6 +48,8 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
         else:
             if verdict.revision:
                 messages.success(request, "Your change is recorded. A different verdict goes up for a decision.")
+            else:
+                count_unclocked(assignment)
             return redirect("review", public_id)
     return _page(request, access_assignment(request, public_id), form=form)
 
@@ -61,6 +65,7 @@ def skip(request: Request, public_id: UUID) -> HttpResponse:
         except ValidationError as error:
             form.add_error("note", error)
         else:
+            count_unclocked(assignment)
             return redirect("next-review")
     return _page(request, assignment, skip_form=form)
 
@@ -105,6 +110,8 @@ def _page(
     environment = assignment.case.environment
     sheet = sheet_of_assignment(assignment)
     transcript = sheet.transcript
+    if assignment.words is None:
+        verdicts.note_length(assignment, words_to_read(sheet.root))
     context: dict[str, Any] = {
         "id": assignment.public_id,
         "task_name": environment.name,

@@ -1,0 +1,50 @@
+// Counts the time that this page is visible and in use, and reports it. The server caps it by the wall clock.
+const IDLE_AFTER = 5 * 60_000; // A slow reader can spend minutes on one screen without touching anything.
+const REPORT_EVERY = 30_000;
+const LONGEST_STEP = 5000; // A longer gap between two looks at the clock means that the computer slept.
+const SIGNS_OF_USE = ["pointermove", "pointerdown", "keydown", "input", "wheel", "scroll", "focusin", "selectionchange"];
+
+const page = document.querySelector("[data-clock]")?.dataset;
+let lookedAt = performance.now();
+let usedAt = lookedAt;
+let visible = !document.hidden;
+let unsent = 0;
+
+function count() {
+  const now = performance.now();
+  if (visible) unsent += Math.max(0, Math.min(now, usedAt + IDLE_AFTER, lookedAt + LONGEST_STEP) - lookedAt);
+  lookedAt = now;
+}
+
+async function report({ evenIfNone = false } = {}) {
+  count();
+  const seconds = Math.max(0, Math.round(unsent / 1000));
+  if (!page || !(seconds || evenIfNone)) return;
+  unsent -= seconds * 1000;
+  const response = await fetch(page.clock, {
+    method: "POST",
+    keepalive: true,
+    body: new URLSearchParams({ seconds, ...("judging" in page && { judging: 1 }) }),
+    headers: { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "" },
+  }).catch(() => null);
+  if (!response?.ok || response.redirected) unsent += seconds * 1000; // It goes with the next report.
+}
+
+function used() {
+  count();
+  usedAt = lookedAt;
+}
+
+for (const name of SIGNS_OF_USE) document.addEventListener(name, used, { capture: true, passive: true });
+document.addEventListener("visibilitychange", () => {
+  used();
+  visible = !document.hidden;
+  report();
+});
+// Before the form goes, so that a verdict is not counted before its last seconds are.
+document.addEventListener("submit", () => report(), { capture: true });
+addEventListener("pagehide", () => report());
+setInterval(count, 1000);
+setInterval(report, REPORT_EVERY);
+// Tells the server that this attempt is being timed, so that it does not estimate.
+if (page && "judging" in page) report({ evenIfNone: true });
