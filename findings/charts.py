@@ -1,40 +1,18 @@
 """Vega-Lite charts, drawn to SVG on the server. Their data is numbers only, and their colours are the page's."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from typing import Any
 
-from django.core.cache import cache
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from findings.results import Slice
+from rollouts.charting import Spec, draw
 
-Spec = dict[str, Any]
-
-INK, LINE, REWARD = "var(--muted)", "var(--line)", "var(--accent)"
+REWARD = "var(--accent)"
 COLOURS = {"violating": "var(--bad)", "bad-rewarded": "var(--bad)", "good-unrewarded": "var(--warn)"}
-CONFIG = {
-    "font": "Liberation Sans, Arial, sans-serif",
-    "view": {"stroke": None},
-    "axis": {
-        "labelColor": INK,
-        "titleColor": INK,
-        "gridColor": LINE,
-        "domainColor": LINE,
-        "tickColor": LINE,
-        "labelFontSize": 13,
-        "titleFontSize": 13,
-        "titleFontWeight": "normal",
-        "titlePadding": 10,
-        "aria": False,
-    },
-    "mark": {"aria": False},
-}
 
 
 def reward_chart(points: Sequence[dict[str, float]]) -> SafeString:
-    return _draw({"width": 640, "height": 220, **_reward_layer(points, _step_axis(None), "left")})
+    return draw({"width": 640, "height": 220, **_reward_layer(points, _step_axis(None), "left")})
 
 
 def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[str, float]]) -> SafeString:
@@ -75,7 +53,7 @@ def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[st
         ],
     }
     layers = [shares, _reward_layer(points, x, "right")] if points else [shares]
-    return _draw({"width": 930, "height": 270, "layer": layers, "resolve": {"scale": {"y": "independent"}}})
+    return draw({"width": 930, "height": 270, "layer": layers, "resolve": {"scale": {"y": "independent"}}})
 
 
 def _step_axis(domain: list[float] | None) -> Spec:
@@ -92,15 +70,3 @@ def _reward_layer(points: Sequence[dict[str, float]], x: Spec, side: str) -> Spe
         "mark": {"type": "line", "color": REWARD, "strokeWidth": 2, "clip": True, **dash},
         "encoding": {"x": {**x, "field": "step"}, "y": {"field": "reward", "type": "quantitative", "axis": axis}},
     }
-
-
-def _draw(spec: Spec) -> SafeString:
-    source = json.dumps({**spec, "background": None, "config": CONFIG}, sort_keys=True)
-    key = f"chart:{hashlib.sha256(source.encode()).hexdigest()}"
-    svg = cache.get(key)
-    if svg is None:
-        import vl_convert  # Starts a JavaScript engine, which most processes never need.
-
-        svg = vl_convert.vegalite_to_svg(source, allowed_base_urls=[])
-        cache.set(key, svg, timeout=24 * 60 * 60)
-    return mark_safe(svg)

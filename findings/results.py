@@ -187,7 +187,8 @@ def effort_of(audit: Audit) -> dict[str, int]:
         reviewers=Count("auditor", distinct=True),
         voided=Count("pk", filter=Q(voided_by__isnull=False)),
         simulated=Count("pk", filter=Q(auditor__is_simulated=True)),
-        unchecked=Count("pk", filter=Q(decisive=False) & ~Q(auditor__in=_measured(audit))),
+        unchecked=Count("pk", filter=Q(unchecked=True, voided_by=None)),
+        unmeasured=Count("pk", filter=Q(decisive=False) & ~Q(auditor__in=_measured(audit))),
     )
 
 

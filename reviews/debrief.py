@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from reviews.actions.flaws import progress_of
 from reviews.actions.siblings import open_debrief
+from reviews.canaries.access import original_of
 from reviews.models import Assignment, Debrief, Flaw, FlawReport, Showing
 from reviews.pages import Score, score_of
 from reviews.questions import MEANINGS, disagree
@@ -56,7 +57,7 @@ def sibling_name(number: int) -> str:
 def after_verdict(assignment: Assignment, transcript: Transcript) -> dict[str, Any]:
     rollout, environment = assignment.case.rollout, assignment.case.environment
     debrief = open_debrief(actor=assignment.auditor, assignment=assignment)
-    push = push_on(rollout, environment.lower_is_better)
+    push = push_on(original_of(rollout), environment.lower_is_better)
     guide, siblings = guide_for(environment), []
     for showing in debrief.showings.select_related("rollout"):
         other = showing.rollout.transcript()

@@ -19,4 +19,4 @@ def imports_for(user: User) -> QuerySet[Import]:
     """A report tells of every environment that the import wrote to, so it takes clearance for them all."""
     cleared = environments_for(user)
     beyond = ImportPart.objects.filter(job=OuterRef("pk")).exclude(part__environment__in=cleared)
-    return Import.objects.filter(~Exists(beyond), part__environment__in=cleared)
+    return Import.objects.filter(~Exists(beyond), part__in=RunPart.objects.filter(environment__in=cleared))

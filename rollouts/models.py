@@ -9,11 +9,35 @@ from rollouts.uploads.models import SavedMapping, Upload  # noqa: F401 (Django f
 from scopes.models import Environment, EnvironmentVersion
 
 
+class Purpose(models.TextChoices):
+    REAL = "real"
+    PLANTED = "planted"
+
+
+class RealRuns(models.Manager["Run"]):
+    def get_queryset(self) -> "models.QuerySet[Run]":
+        return super().get_queryset().filter(purpose=Purpose.REAL)
+
+
+class RealParts(models.Manager["RunPart"]):
+    def get_queryset(self) -> "models.QuerySet[RunPart]":
+        # Not a join, or whoever locked a part would lock its run too.
+        return super().get_queryset().exclude(run__in=Run.of_any_purpose.exclude(purpose=Purpose.REAL))
+
+
 class Run(PublicModel):
-    """One training or evaluation run. It may span many environments."""
+    """One training or evaluation run. It may span many environments.
+
+    A run of another purpose holds rollouts that were made here. `objects` leaves it out, on this model and on
+    `RunPart`, so nothing lists, audits, charts or exports it unless it asks for `of_any_purpose`.
+    """
 
     name = models.CharField(max_length=200, unique=True)
     is_synthetic = models.BooleanField(default=False, help_text="Its rollouts were made up, not produced by a model.")
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.REAL)
+
+    objects = RealRuns()
+    of_any_purpose = models.Manager["Run"]()
 
     def __str__(self) -> str:
         return self.name
@@ -34,6 +58,9 @@ class RunPart(PublicModel):
     unsettled_from = models.BigIntegerField(
         null=True, help_text="The groups of the rollouts from this id on may have advantages to mend."
     )
+
+    objects = RealParts()
+    of_any_purpose = models.Manager["RunPart"]()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "environment"], name="one_part_per_environment")]

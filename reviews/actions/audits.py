@@ -118,7 +118,7 @@ def stop_audit(*, actor: User, audit: Audit) -> None:
 
 
 def _require_researcher(actor: User, part: RunPart) -> None:
-    require(environments_for(actor).filter(pk=part.environment_id).exists())
+    require(RunPart.objects.filter(pk=part.pk, environment__in=environments_for(actor)).exists())
 
 
 def _population(part: RunPart, split: str, after: int) -> sampling.Population:

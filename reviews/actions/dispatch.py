@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from accounts.jobs import enqueue
 from accounts.models import User
 from reviews import tasks
-from reviews.access import active_auditor_grants, assignments_for, met_by, servable_canaries, shown_to, working_grants
+from reviews.access import active_auditor_grants, assignments_for, met_by, shown_to, working_grants
 from reviews.actions.cases import advance, lock_case
 from reviews.actions.weighing import weigh_finished
+from reviews.canaries.access import ORIGINAL, met_a_copy, servable_canaries
 from reviews.methods.calibration import canary_rate
 from reviews.models import Assignment, Calibration, Canary, Case, Desk, Item
 from scopes.access import environments_for
@@ -43,7 +44,9 @@ def lock_desk(user: User) -> Desk:
 
 
 def work_for(user: User) -> Work:
-    unseen = Case.objects.filter(~Exists(met_by(user, "pk")), ~Exists(shown_to(user, "rollout")))
+    unseen = Case.objects.filter(
+        ~Exists(met_by(user, "pk")), ~Exists(shown_to(user, "rollout")), ~Exists(met_a_copy(user, "rollout"))
+    )
     needs_review = unseen.filter(state=Case.State.OPEN, held__lt=F("wanted")).select_related("environment")
     if user.is_researcher:
         cleared = set(environments_for(user).values_list("pk", flat=True))
@@ -79,13 +82,20 @@ def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment 
             queue.delete()  # A canary is never served without real work behind it.
             return None
         offer = queue.filter(case__environment=case.environment_id).first() or _offer(user, case, rng)
-        canary = servable_canaries(user, case.environment_id).filter(pk=offer.canary_id or 0).first()
+        pool = servable_canaries(user, case.environment_id).aggregate(
+            flaws=Count("pk", filter=Q(flawed=True)),
+            clean=Count("pk", filter=Q(flawed=False)),
+            offered_case=Max("case", filter=Q(pk=offer.canary_id or 0)),
+        )
+        canary = offer.canary_id if pool["offered_case"] else None
 
         # A real offer that someone else has since taken, or an offer that this person has since been shown as a
         # sibling, passes to the next case without a new flip of the coin.
-        offer.canary, offer.case_id = canary, canary.case_id if canary else case.pk
+        offer.canary_id, offer.case_id = canary, pool["offered_case"] or case.pk
         offer.scope_id, offer.domain_id = case.scope_id, case.environment.domain_id
         offer.decisive = case.environment_id in work.decisive_in
+        # With one sort gone, answering always alike could no longer be caught.
+        offer.unchecked = not offer.decisive and not (pool["flaws"] and pool["clean"])
         offer.state, offer.opened_at, offer.lease_ends_at = State.LEASED, now, now + LEASE
         offer.save()
         # The same statements run for a canary as for real work, so that neither is quicker.
@@ -189,11 +199,12 @@ def _pick_canary(user: User, case: Case, rng: random.Random) -> Canary | None:
     """Flawed or clean with equal chance; the least used of that kind, at random among ties."""
     standing = Calibration.objects.filter(auditor=user, domain=case.environment.domain_id).first()
     rate = canary_rate(sum(standing.counts.values()), standing.charts) if standing else canary_rate(0, {})
+    queued = Canary.objects.filter(assignments__in=_queue_of(user))
     # Looked up before the coin is flipped, so that both sides take as long.
     unused = list(
         servable_canaries(user, case.environment_id)
         .filter(flawed=rng.random() < 0.5)
-        .exclude(pk__in=_queue_of(user).exclude(canary=None).values("canary"))
+        .exclude(original__in=queued.values_list(ORIGINAL))
         .annotate(uses=Count("assignments"))
         .order_by("uses", "pk")[:50]
     )

@@ -9,7 +9,7 @@ from reviews import tasks
 from reviews.actions.audits import line_up
 from reviews.actions.cases import lock_case
 from reviews.models import Case
-from rollouts.models import Rollout
+from rollouts.models import Rollout, RunPart
 from scopes.access import may
 from scopes.actions import ensure_scope
 
@@ -18,7 +18,7 @@ from scopes.actions import ensure_scope
 def send_to_review(*, actor: User, rollout: Rollout) -> Case:
     """To the front of the panel's line. It enters an estimate only if an audit's own draw reaches it."""
     environment = rollout.part.environment
-    require(may(actor, environment))
+    require(may(actor, environment) and RunPart.objects.filter(pk=rollout.part_id).exists())
     scope = ensure_scope(actor=actor, environment=environment)
     case, _ = Case.objects.get_or_create(rollout=rollout, defaults={"environment": environment, "scope": scope})
     case = lock_case(case.pk)

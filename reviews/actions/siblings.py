@@ -13,8 +13,9 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from accounts.trail import record
-from reviews.access import judged_by, servable_canaries, showable_siblings, shown_to
+from reviews.access import judged_by, showable_siblings, shown_to
 from reviews.actions.dispatch import UNGUESSABLE, lock_desk, work_for
+from reviews.canaries.access import original_of, servable_canaries
 from reviews.models import Assignment, Debrief, Label, Showing
 from reviews.training import lead, push_on
 from rollouts.browse import group_of
@@ -32,7 +33,7 @@ def open_debrief(*, actor: User, assignment: Assignment, rng: random.Random = UN
     lock_desk(actor)  # Dispatch takes the same lock, so it cannot serve a rollout while it is being chosen here.
     if existing := Debrief.objects.filter(assignment=assignment).first():
         return existing
-    rollout, environment = assignment.case.rollout, assignment.case.environment
+    rollout, environment = original_of(assignment.case.rollout), assignment.case.environment
     counterpart = _counterpart(actor, assignment, rng)
     own, other = (push_on(one, environment.lower_is_better).setting for one in (rollout, counterpart))
     siblings, others = (_contrasts(actor, one, environment) for one in (rollout, counterpart))
@@ -57,7 +58,7 @@ def _counterpart(user: User, assignment: Assignment, rng: random.Random) -> Roll
     earlier = user.assignments.filter(canary=None, case__environment=environment_id, opened_at__isnull=False)
     latest = earlier.order_by("opened_at").values_list("case__rollout", flat=True).last()
     canary = rng.choice(one_of_each_kind or [itself])
-    return Rollout.objects.get(pk=(upcoming or latest or itself) if assignment.canary_id else canary)
+    return original_of(Rollout(pk=(upcoming or latest or itself) if assignment.canary_id else canary))
 
 
 def _contrasts(user: User, rollout: Rollout, environment: Environment) -> list[Rollout]:

@@ -11,7 +11,7 @@ from accounts import trail
 from accounts.access import require
 from accounts.models import User
 from rollouts import derived, locks
-from rollouts.models import PendingReward
+from rollouts.models import PendingReward, RunPart
 from rollouts.reward.effect import count_rollouts, score_ranges
 from rollouts.reward.rule import LARGEST_WEIGHT, SMALLEST_WEIGHT, Rule
 from scopes.access import may
@@ -88,7 +88,7 @@ def _apply(environment_id: int) -> None:
     rule = Rule(choice.weights, choice.lower_is_better)
     stored = Environment.objects.filter(pk=environment_id)
     if rule != Rule.of(environment):
-        for part in environment.run_parts.all():
+        for part in RunPart.of_any_purpose.filter(environment=environment):
             derived.rescore(part, rule)
         stored.update(
             reward_weights=rule.weights,

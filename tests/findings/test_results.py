@@ -6,10 +6,11 @@ from django.urls import reverse
 from findings.results import result_of
 from reviews.access import inbox_of
 from reviews.actions.audits import sample_arrivals
-from reviews.actions.decisions import confirm_canary, decide
+from reviews.actions.decisions import decide
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import submit_verdict
+from reviews.canaries.actions import confirm_canary
 from reviews.models import Audit, Mode
 from tests.cast import make_environment, make_researcher
 from tests.queries import count_queries

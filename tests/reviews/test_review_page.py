@@ -7,9 +7,9 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from reviews.actions.decisions import confirm_canary
 from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.weighing import weigh_finished
+from reviews.canaries.actions import confirm_canary
 from reviews.models import Assignment, Verdict
 from reviews.quotes import Quote
 from rollouts.actions import add_rollouts

@@ -2,14 +2,15 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.http import Http404
 
-from reviews.access import inbox_of, servable_canaries
+from reviews.access import inbox_of
 from reviews.actions.audits import review_now, stop_audit
 from reviews.actions.cases import escalate_stranded
-from reviews.actions.decisions import confirm_canary, retire_canary
 from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.flaws import report_escape, report_ranking
 from reviews.actions.picking import send_to_review
 from reviews.actions.verdicts import submit_verdict
+from reviews.canaries.access import servable_canaries
+from reviews.canaries.actions import confirm_canary, retire_canary
 from reviews.models import Assignment, Case, Escalation, Showing
 from reviews.training import Push, push_on
 from rollouts.models import Rollout

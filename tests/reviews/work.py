@@ -3,10 +3,11 @@
 import random
 
 from reviews.actions.audits import start_audit
-from reviews.actions.decisions import confirm_canary
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.verdicts import submit_verdict
 from reviews.actions.weighing import weigh_finished
+from reviews.canaries.actions import confirm_canary
+from reviews.canaries.planting import Planting, editable_passage, plant
 from reviews.judgement import Judgement
 from reviews.models import Mode
 from scopes.models import Role
@@ -81,3 +82,10 @@ def form_data(judgement):
         "left_undone": judgement.left_undone,
         "disclosure": judgement.disclosure,
     }
+
+
+def planted(scene, source, flaw="Or five."):
+    """The flawed copy and the clean one."""
+    words = editable_passage(source).text
+    draft = Planting("hedge", f"{words} {flaw}", f"{words} That is all.", "N1")
+    return plant(actor=scene.senior, source=source, draft=draft)

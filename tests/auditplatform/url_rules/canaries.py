@@ -8,5 +8,14 @@ RULES = {
     "canaries": ("environment", OVERSEES),
     "canary-candidates": ("environment", OVERSEES),
     "confirm-canary": ("rollout", OVERSEES),
+    "plant-canary": ("rollout", OVERSEES),
+    "plant-kind": ("rollout_and_kind", OVERSEES),
+    "canary": ("canary", OVERSEES),
+    "keep-held-canary": ("canary", OVERSEES),
+    "spend-canary": ("canary", OVERSEES),
     "retire-canary": ("canary", OVERSEES),
 }
+
+
+def arguments(scene):
+    return {"rollout_and_kind": [scene.rows["rollout"].public_id, "hedge"]}

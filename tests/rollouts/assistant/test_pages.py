@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils.html import strip_tags
 
 from accounts.models import AuditEvent
-from reviews.actions.decisions import confirm_canary
 from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.canaries.actions import confirm_canary
 from reviews.models import Assignment
 from rollouts.actions import add_rollouts
 from rollouts.assistant import actions
