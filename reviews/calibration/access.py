@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from typing import Any
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.access import people_for
@@ -26,11 +29,20 @@ def pauses_to_look_at(user: User) -> QuerySet[Pause]:
     return Pause.objects.filter(environment__in=overseen_environments(user)).exclude(auditor=user)
 
 
+def with_progress(pauses: QuerySet[Pause]) -> QuerySet[Any]:
+    """Adds `appealed`, while an appeal awaits its answer, and `advised`, once a senior has looked since any appeal."""
+
+    def latest_is(kinds: Sequence[str], undone_by: str) -> Exists:
+        later = PauseNote.objects.filter(pause=OuterRef("pause"), kind=undone_by, pk__gt=OuterRef("pk"))
+        return Exists(PauseNote.objects.filter(~Exists(later), pause=OuterRef("pk"), kind__in=kinds))
+
+    appeal, kept = PauseNote.Kind.APPEAL, PauseNote.Kind.KEPT
+    return pauses.annotate(appealed=latest_is([appeal], kept), advised=latest_is(PauseNote.ADVICE, appeal))
+
+
 def pauses_awaiting_advice(user: User) -> QuerySet[Pause]:
-    """Not looked at since the last appeal. Researchers are asked only where there is no senior."""
-    notes = PauseNote.objects.filter(pause=OuterRef("pause"), kind=PauseNote.Kind.APPEAL, pk__gt=OuterRef("pk"))
-    advice = PauseNote.objects.filter(~Exists(notes), pause=OuterRef("pk"), kind__in=PauseNote.ADVICE)
-    waiting = pauses_to_look_at(user).filter(~Exists(advice), lifted_at=None)
+    """Researchers are asked only where there is no senior."""
+    waiting = with_progress(pauses_to_look_at(user)).filter(advised=False, lifted_at=None)
     seniors = live_grants().filter(~Q(user=OuterRef("auditor")), environment=OuterRef("environment"))
     return waiting.filter(~Exists(seniors.filter(role__in=SENIOR_ROLES))) if user.is_researcher else waiting
 

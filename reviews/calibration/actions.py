@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import Site, User
 from accounts.trail import record
 from reviews.actions.calibration import recalibrate
-from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at
+from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, with_progress
 from reviews.calibration.notices import tell_admins, tell_auditor, tell_seniors
 from reviews.models import Assignment, Canary, Pause
 from reviews.models.calibration import PauseNote
@@ -31,8 +31,7 @@ def record_refresher(*, actor: User, pause: Pause) -> None:
 
 
 def appeal_is_open(pause: Pause) -> bool:
-    last = pause.notes.filter(kind__in=[Kind.APPEAL, Kind.KEPT]).last()
-    return last is not None and last.kind == Kind.APPEAL and not pause.lifted_at
+    return with_progress(Pause.objects.filter(pk=pause.pk, lifted_at=None)).filter(appealed=True).exists()
 
 
 @transaction.atomic

@@ -16,7 +16,9 @@ def tell_auditor(pause: Pause, event: str, headline: LiteralString) -> None:
 
 
 def tell_admins(pause: Pause, event: str, headline: LiteralString) -> None:
-    admins = User.objects.filter(is_admin=True, is_active=True).exclude(pk=pause.paused_by_id if event == "began" else 0)
+    admins = User.objects.filter(is_admin=True, is_active=True).exclude(
+        pk=pause.paused_by_id if event == "began" else 0
+    )
     _tell(list(admins), pause, event, headline, "pause")
 
 
@@ -31,4 +33,6 @@ def tell_seniors(pause: Pause, event: str, headline: LiteralString) -> None:
 
 
 def _tell(people: list[User], pause: Pause, event: str, headline: LiteralString, page: str) -> None:
-    notify(people, key=f"{page}:{pause.public_id}:{event}", headline=headline, path=reverse(page, args=[pause.public_id]))
+    notify(
+        people, key=f"{page}:{pause.public_id}:{event}", headline=headline, path=reverse(page, args=[pause.public_id])
+    )

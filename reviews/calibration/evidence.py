@@ -1,0 +1,75 @@
+"""The finished reviews that the figures rest on, as plain rows with no environment and no text in them."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from accounts.models import User
+from reviews.actions.calibration import answer_of, with_first_verdict
+from reviews.calibration.access import measured_people
+from reviews.methods.calibration import Answer
+from reviews.models import Assignment, Label, Outcome
+
+BLOCK = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    auditor_id: int
+    domain_id: int
+    at: datetime
+    active_seconds: int | None  # Null for a skip too.
+    words: int | None
+    answer: Answer | None = None  # On a canary that counts.
+    kind: str = ""
+    label: str = ""  # On real work, unless they could not tell.
+    case_id: int | None = None  # With `label`.
+    overturned: bool | None = None  # None unless a senior or researcher decided its case.
+
+
+def reviews_seen_by(viewer: User) -> list[Review]:
+    """Oldest first."""
+    finished = Assignment.objects.filter(
+        auditor__in=measured_people(viewer), decisive=False, domain__isnull=False, finished_at__isnull=False
+    )
+    rows = with_first_verdict(finished).order_by("finished_at", "pk")
+    fields = ("auditor", "domain", "finished_at", "active_seconds", "words", "label", "case")
+    of_canary = ("canary__flawed", "canary__kind", "canary__retired_at")
+    of_decision = ("case__decision__decided_by", "case__decision__outcome")
+    reviews = []
+    for auditor, domain, at, seconds, words, label, case, *rest in rows.values_list(*fields, *of_canary, *of_decision):
+        flawed, kind, retired_at, decided_by, outcome = rest
+        said: dict[str, Any] = {}
+        if flawed is not None and not retired_at:
+            said = {"answer": answer_of(label, flawed=flawed), "kind": kind}
+        elif flawed is None and label not in (None, Label.UNSURE):
+            ruled = decided_by not in (None, auditor) and outcome != Outcome.UNCHECKED
+            said = {"label": label, "case_id": case, "overturned": label != outcome if ruled else None}
+        reviews.append(Review(auditor, domain, at, seconds if label else None, words, **said))
+    return reviews if viewer.is_admin else _in_whole_blocks(reviews)
+
+
+def _in_whole_blocks(reviews: list[Review]) -> list[Review]:
+    """A manager sits near their auditors, and a count that moved after each review would point at the canaries.
+
+    So reviews appear a block at a time, whatever is in it, and all bear the date of the block's last.
+    """
+    filling: dict[tuple[int, int], list[Review]] = defaultdict(list)
+    released = []
+    for review in reviews:
+        block = filling[review.auditor_id, review.domain_id]
+        block.append(review)
+        if len(block) == BLOCK:
+            released += [replace(one, at=review.at) for one in block]
+            block.clear()
+    return released
+
+
+def first_pairs(reviews: list[Review]) -> dict[int, tuple[Review, Review]]:
+    """The first two labels on each case. Further ones are sought after a disagreement, so they would bias agreement."""
+    by_case: dict[int, list[Review]] = defaultdict(list)
+    for review in reviews:
+        if review.case_id:
+            by_case[review.case_id].append(review)
+    return {case_id: (given[0], given[1]) for case_id, given in by_case.items() if len(given) > 1}
