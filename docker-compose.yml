@@ -9,6 +9,9 @@ x-site: &site
     DATABASE_URL: postgresql://auditplatform:${POSTGRES_PASSWORD:?Put a random POSTGRES_PASSWORD in .env}@postgres/auditplatform
     REDIS_URL: redis://redis
     ALLOWED_HOSTS: localhost,127.0.0.1,${ALLOWED_HOSTS:-localhost}
+    EMAIL_URL: ${EMAIL_URL:-}
+    EMAIL_FROM: ${EMAIL_FROM:-}
+    PUBLIC_URL: ${PUBLIC_URL:-}
   volumes:
     - uploads:/data
 

@@ -54,7 +54,7 @@ def escalations_for(user: User) -> QuerySet[Escalation]:
 
 
 def _votes() -> QuerySet[Assignment]:
-    """An auditor who has since become a senior does not confirm their own vote, nor a senior decide what they declined."""
+    """A senior does not confirm a vote from their time as an auditor, or decide what was outside their expertise."""
     declined = Q(verdicts__revision=0, verdicts__unsure_reason=UnsureReason.OUTSIDE_EXPERTISE)
     return Assignment.objects.filter(Q(decisive=False) | declined, state=Assignment.State.DONE, canary=None)
 
@@ -84,24 +84,6 @@ def passed_up_by(user: User) -> QuerySet[Escalation]:
 
 def endings_for(user: User) -> QuerySet[Ending]:
     return Ending.objects.filter(assignment__in=assignments_for(user))
-
-
-def canaries_for(user: User) -> QuerySet[Canary]:
-    return Canary.objects.filter(case__environment__in=overseen_environments(user))
-
-
-def servable_canaries(user: User, environment_id: int) -> QuerySet[Canary]:
-    """None for anyone who can list them, ever could, or can watch their own count on the calibration board."""
-    if user.is_researcher or user.is_admin:
-        return Canary.objects.none()
-    return Canary.objects.filter(
-        ~Exists(Grant.objects.filter(user=user, environment=environment_id, role__in=SENIOR_ROLES)),
-        ~Exists(met_by(user, "case")),
-        ~Exists(shown_to(user, "case__rollout")),
-        retired_at=None,
-        case__environment=environment_id,
-        case__state=Case.State.SETTLED,  # A disputed one is held back until it is decided again.
-    )
 
 
 def met_by(user: User, case_field: str) -> QuerySet[Assignment]:

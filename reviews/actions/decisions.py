@@ -7,15 +7,13 @@ from django.shortcuts import get_object_or_404
 from accounts.access import require
 from accounts.models import User
 from accounts.trail import record
-from reviews.access import canaries_for, decidable_rollouts, escalations_for
-from reviews.actions.calibration import retire
+from reviews.access import escalations_for
 from reviews.actions.cases import basis_of, escalate, lock_case, settle
 from reviews.actions.drafts import close_draft
 from reviews.actions.rulings import make_ruling
 from reviews.canaries.actions import CANARY_OUTCOMES, add_to_pool
 from reviews.judgement import Judgement
-from reviews.models import Canary, Case, Decision, Draft, Escalation, Outcome
-from rollouts.models import Rollout
+from reviews.models import Decision, Draft, Escalation, Outcome
 
 
 @transaction.atomic
@@ -40,7 +38,7 @@ def decide(
     if ruling.strip():
         make_ruling(actor=actor, rollout=case.rollout, scope=case.scope, clause=ruling_clause, text=ruling)
     close_draft(actor=actor, rollout=case.rollout, purpose=Draft.Purpose.DECISION)
-    decision = _settle_as(actor, case, judgement)
+    decision = settle(case, judgement.label, basis_of(actor), by=actor, grounds=judgement)
     if keep_as_canary:
         add_to_pool(actor, case)
     return decision
@@ -71,52 +69,3 @@ def step_aside(*, actor: User, escalation: Escalation) -> None:
     escalation.announced = False
     escalation.save(update_fields=["announced"])
     record(actor, "case.rerouted", case)
-
-
-@transaction.atomic
-def confirm_canary(*, actor: User, rollout: Rollout, judgement: Judgement) -> Canary:
-    """Settles the rollout's case as well, so that an audit which draws it has its answer."""
-    require(decidable_rollouts(actor).filter(pk=rollout.pk).exists())
-    scope = rollout.part.environment.current_scope()
-    if scope is None:
-        raise ValidationError("This environment has no learning scope yet, so there is nothing to judge against.")
-    judgement = judgement.checked(scope, rollout, CANARY_OUTCOMES)
-    case, _ = Case.objects.get_or_create(
-        rollout=rollout, defaults={"environment_id": scope.environment_id, "scope": scope}
-    )
-    case = lock_case(case.pk)
-    if not actor.is_researcher:
-        if case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).exists():
-            raise ValidationError("This case is with a researcher. Wait for their decision.")
-        if (
-            case.decision
-            and case.decision.basis == Decision.Basis.RESEARCHER
-            and case.decision.outcome != judgement.label
-        ):
-            raise ValidationError("A researcher decided this case otherwise. Raise a concern if you disagree.")
-    decision = case.decision
-    if not decision or (decision.decided_by, Judgement.of(decision)) != (actor, judgement):
-        case.scope = scope
-        case.save(update_fields=["scope"])
-        decision = _settle_as(actor, case, judgement)
-    close_draft(actor=actor, rollout=rollout, purpose=Draft.Purpose.CANARY)
-    return _keep(actor, case, decision)
-
-
-@transaction.atomic
-def retire_canary(*, actor: User, canary: Canary) -> None:
-    """It is served no more, and the answers on it stop counting."""
-    retire(get_object_or_404(canaries_for(actor), pk=canary.pk), by=actor)
-
-
-def _settle_as(actor: User, case: Case, judgement: Judgement) -> Decision:
-    return settle(case, judgement.label, basis_of(actor), by=actor, grounds=judgement)
-
-
-def _keep(actor: User, case: Case, decision: Decision) -> Canary:
-    canary, created = Canary.objects.get_or_create(
-        case=case, retired_at=None, defaults={"flawed": decision.outcome == Outcome.VIOLATES, "confirmed_by": actor}
-    )
-    if created:
-        record(actor, "canary.confirmed", canary)
-    return canary

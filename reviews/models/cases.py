@@ -94,6 +94,7 @@ class Escalation(PublicModel):
         CHANGED_MIND = "changed_mind", "A reviewer changed their mind"
         LATE_VERDICT = "late_verdict", "A late verdict disagrees with the outcome"
         PASSED_UP = "passed_up", "A senior passed it up"
+        DISPUTED = "disputed", "A reviewer disputes the decision"
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="escalations")
     level = models.CharField(max_length=10, choices=Level, default=Level.SENIOR)

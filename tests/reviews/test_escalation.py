@@ -6,8 +6,9 @@ from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from reviews.access import inbox_of
-from reviews.actions.decisions import confirm_canary, decide
+from reviews.actions.decisions import decide
 from reviews.actions.verdicts import change_verdict
+from reviews.canaries.actions import confirm_canary
 from reviews.models import Canary, Concern, Decision, Mode, Verdict
 from tests.cast import make_admin
 from tests.reviews.work import GOOD, INCOMPLETE, UNSURE, VIOLATES, Scene, form_data, review
