@@ -1,14 +1,31 @@
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Exists, F, Q, QuerySet
 from django.db.models.functions import Now
 from django.http import Http404
 
 from accounts.models import Invitation, PasswordLink, Qualification, User, Vetting
+from accounts.models.people import SITE_ROLES
+from accounts.models.vetting import Application
+
+NO_SITE_ROLE = Q(**dict.fromkeys(SITE_ROLES, False))
 
 
 def require(allowed: bool) -> None:
     """Forbidden and missing give the same 404."""
     if not allowed:
         raise Http404
+
+
+def admins() -> QuerySet[User]:
+    return User.objects.filter(is_admin=True, is_active=True)
+
+
+def waiting_applications() -> QuerySet[Application]:
+    return Application.objects.filter(state=Application.State.WAITING, user__is_active=True)
+
+
+def open_applications_of(user: User) -> QuerySet[Application]:
+    """Those that wait for an admin, or were sent back and wait for the applicant."""
+    return user.applications.filter(follow_up=None).exclude(state=Application.State.APPROVED)
 
 
 def current_vettings() -> QuerySet[Vetting]:
@@ -28,10 +45,27 @@ def people_for(user: User) -> QuerySet[User]:
     return User.objects.none()
 
 
+def invitations_for(user: User) -> QuerySet[Invitation]:
+    """Those that this person could have made, and so may see, renew and withdraw."""
+    if user.is_admin:
+        return Invitation.objects.exclude(invited_by=None)
+    if user.is_vendor_manager and user.organisation_id:
+        return Invitation.objects.filter(
+            NO_SITE_ROLE, organisation=user.organisation_id, tier__rank__lte=user.tier.rank
+        )
+    return Invitation.objects.none()
+
+
 def open_invitations() -> QuerySet[Invitation]:
     """Links that still work. One dies with its author's right to make it; the first account's, once there is one."""
+    by_their_manager = NO_SITE_ROLE & Q(
+        invited_by__is_vendor_manager=True,
+        organisation=F("invited_by__organisation"),
+        tier__rank__lte=F("invited_by__tier__rank"),
+    )
+    by_right = Q(invited_by__is_active=True) & (Q(invited_by__is_admin=True) | by_their_manager)
     return Invitation.objects.filter(
-        Q(invited_by__is_admin=True, invited_by__is_active=True) | (Q(invited_by=None) & ~Exists(User.objects.all())),
+        by_right | (Q(invited_by=None) & ~Exists(User.objects.all())),
         accepted_at=None,
         withdrawn_at=None,
         expires_at__gt=Now(),

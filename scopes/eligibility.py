@@ -1,12 +1,15 @@
-"""Why a person cannot hold a role, in words. `access.live_grants` decides; this explains, and tests hold them equal."""
+"""Why a person cannot hold a role or is given no work, in words. `access` decides, and tests hold the two equal."""
 
-from accounts.access import current_vettings
+from functools import cached_property
+
+from accounts.access import current_qualifications, current_vettings
 from accounts.models import User
+from accounts.models.vetting import Acceptance, Declaration
 from scopes.models import REVIEWING_ROLES, Environment, Role
 
 
 class Eligibility:
-    """Answers for any number of people from two queries."""
+    """Answers for any number of people from a fixed number of queries."""
 
     def __init__(self, environment: Environment) -> None:
         self.environment = environment
@@ -30,3 +33,39 @@ class Eligibility:
             elif user.pk not in self.vetted:
                 found.append(f"{user} is not vetted for {domain}. An admin can record that on the person’s page.")
         return found
+
+    def waits(self, user: User, role: str) -> list[str]:
+        """What keeps work from someone who may hold the role."""
+        found = []
+        if role in REVIEWING_ROLES:
+            if user.pk not in self._qualified:
+                found.append(
+                    "Has not passed the exam. They can take the course and exam now, or an admin can waive it."
+                )
+            if self.environment.language and user.languages and self.environment.language not in user.languages:
+                found.append(
+                    f"Does not list {self.environment.language_name} among their languages. If they read it, they can "
+                    "add it to their application."
+                )
+        return found
+
+    def notes(self, user: User) -> list[str]:
+        """What a researcher should know, though it stops nothing."""
+        found = []
+        if user.pk not in self._accepted and not user.is_simulated:
+            found.append("Has not accepted the confidentiality terms.")
+        if (declared := self._declarations.get(user.pk)) and declared.has_conflicts:
+            found.append(f"Declared a conflict: {', '.join(declared.organisations) or 'an admin can read it'}.")
+        return found
+
+    @cached_property
+    def _qualified(self) -> set[int]:
+        return set(current_qualifications().values_list("user", flat=True))
+
+    @cached_property
+    def _accepted(self) -> set[int]:
+        return set(Acceptance.objects.values_list("user", flat=True))
+
+    @cached_property
+    def _declarations(self) -> dict[int, Declaration]:
+        return {latest.user_id: latest for latest in Declaration.objects.order_by("user", "-pk").distinct("user")}

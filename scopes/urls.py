@@ -1,6 +1,6 @@
 from django.urls import path
 
-from scopes.views import design, environments, grants, scope, tokens
+from scopes.views import design, environments, grants, scope, teams, tokens
 
 urlpatterns = [
     path("environments/", environments.environments, name="environments"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("environments/<uuid:public_id>/scope/", scope.scope, name="scope"),
     path("environments/<uuid:public_id>/scope/edit/", scope.edit_scope, name="edit-scope"),
     path("environments/<uuid:public_id>/grants/", grants.grants, name="grants"),
+    path("environments/<uuid:public_id>/grants/team/", teams.grant_team, name="grant-team"),
     path("grants/<uuid:public_id>/extend/", grants.extend_grant, name="extend-grant"),
     path("grants/<uuid:public_id>/revoke/", grants.revoke_grant, name="revoke-grant"),
     path("tokens/", tokens.tokens, name="tokens"),

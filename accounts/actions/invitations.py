@@ -7,15 +7,31 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.access import open_invitations
+from accounts.access import invitations_for, open_invitations, people_for
 from accounts.actions.people import check_vendor_has_organisation, clean_new_email, create_user
-from accounts.actions.rules import check_admin, lock_site
+from accounts.actions.rules import lock_site
 from accounts.actions.site import set_single_person_mode
 from accounts.links import hash_secret, new_secret
 from accounts.models import Invitation, Organisation, Tier, User
 from accounts.trail import record
 
 INVITATION_LIFETIME = timedelta(days=7)
+# One sentence for every cause, so that a vendor manager learns nothing of who else works here.
+ASK_AN_ADMIN = "You cannot invite this address. Ask one of the lab’s admins."
+
+
+def check_may_invite(actor: User, tier: Tier, organisation: Organisation | None, site_role: bool = False) -> None:
+    inviter = User.objects.select_related("tier").filter(pk=actor.pk, is_active=True).first()
+    if inviter and inviter.is_admin:
+        return
+    if not (inviter and inviter.is_vendor_manager):
+        raise ValidationError("Only an admin or a vendor manager can invite people.")
+    if organisation is None or organisation.pk != inviter.organisation_id:
+        raise ValidationError("You can invite people only to your own organisation.")
+    if tier.rank > inviter.tier.rank:
+        raise ValidationError(f"That is above your own clearance. Choose {inviter.tier} or a lower one.")
+    if site_role:
+        raise ValidationError("Only an admin can invite an admin, a researcher or a vendor manager.")
 
 
 @transaction.atomic
@@ -34,18 +50,26 @@ def invite(
     actor: User,
     email: str,
     tier: Tier,
+    name: str = "",
     organisation: Organisation | None = None,
     is_admin: bool = False,
     is_researcher: bool = False,
     is_vendor_manager: bool = False,
 ) -> str:
     """Inviting an address again cancels its earlier link."""
-    check_admin(actor)
-    check_vendor_has_organisation(is_vendor_manager, organisation)
     lock_site()
+    check_may_invite(actor, tier, organisation, is_admin or is_researcher or is_vendor_manager)
+    check_vendor_has_organisation(is_vendor_manager, organisation)
+    email = email.strip().lower()
+    if not actor.is_admin and (
+        User.objects.filter(email=email).exclude(pk__in=people_for(actor)).exists()
+        or open_invitations().filter(email=email).exclude(pk__in=invitations_for(actor)).exists()
+    ):
+        raise ValidationError(ASK_AN_ADMIN)
     return _issue(
         Invitation(
             email=clean_new_email(email),
+            name=name,
             tier=tier,
             organisation=organisation,
             is_admin=is_admin,
@@ -58,8 +82,8 @@ def invite(
 
 @transaction.atomic
 def withdraw_invitation(*, actor: User, invitation: Invitation) -> None:
-    check_admin(actor)
     lock_site()
+    check_may_invite(actor, invitation.tier, invitation.organisation, bool(invitation.site_roles))
     if Invitation.objects.filter(pk=invitation.pk).exclude(accepted_at=None).exists():
         raise ValidationError(f"{invitation.email} has already accepted. You can deactivate the account instead.")
     unused = Invitation.objects.filter(pk=invitation.pk, withdrawn_at=None)

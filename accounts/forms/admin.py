@@ -26,7 +26,7 @@ class StandingForm(forms.Form):
         label="Admin", help_text="Manages people and vetting. Does not see environments.", required=False
     )
     is_vendor_manager = forms.BooleanField(
-        label="Vendor manager", help_text="Reads their own organisation’s people and calibration.", required=False
+        label="Vendor manager", help_text="Invites and follows their own organisation’s people.", required=False
     )
 
 

@@ -6,14 +6,24 @@ from django.http import HttpResponse
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.models import User
+
+View = Callable[..., HttpResponse]
 
 
-def admins_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Goes above `require_POST`, so that a 405 tells nobody else that the page exists."""
+def _only(allowed: Callable[[User], bool]) -> Callable[[View], View]:
+    """A guard goes above `require_POST`, so that a 405 tells nobody else that the page exists."""
 
-    @wraps(view)
-    def guarded(request: Request, **arguments: Any) -> HttpResponse:
-        require(request.user.is_admin)
-        return view(request, **arguments)
+    def guard(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, **arguments: Any) -> HttpResponse:
+            require(allowed(request.user))
+            return view(request, **arguments)
 
-    return guarded
+        return guarded
+
+    return guard
+
+
+admins_only = _only(lambda user: user.is_admin)
+managers_only = _only(lambda user: user.is_admin or user.is_vendor_manager)

@@ -4,17 +4,19 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Prefetch, Q
+from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import actions
-from accounts.access import current_vettings, people_for, require
+from accounts.access import current_qualifications, current_vettings, people_for, require, waiting_applications
 from accounts.forms.admin import PeopleFilter, PersonForm, VettingForm
 from accounts.http import Request
 from accounts.models import Domain, User, Vetting
 from accounts.refusals import refusals_as_messages, refusals_on
+from accounts.vetting.forms import WaiverForm, usual_last_day
+from accounts.vetting.paperwork import paperwork_of
 from accounts.views.guards import admins_only
 
 PAGE_SIZE = 50
@@ -35,6 +37,10 @@ def people(request: Request) -> HttpResponse:
     vettings = current_vettings().select_related("domain").order_by("domain__name")
     found = (
         found.select_related("tier", "organisation")
+        .annotate(
+            is_qualified=Exists(current_qualifications().filter(user=OuterRef("pk"))),
+            has_applied=Exists(waiting_applications().filter(user=OuterRef("pk"))),
+        )
         .prefetch_related(Prefetch("vettings", vettings, to_attr="current_vettings"))
         .order_by("-is_active", "is_simulated", "name", "email")
     )
@@ -82,6 +88,28 @@ def withdraw_vetting(request: Request, public_id: UUID) -> HttpResponse:
 
 @admins_only
 @require_POST
+def waive_exam(request: Request, public_id: UUID) -> HttpResponse:
+    subject = _access_person(request, public_id)
+    form = WaiverForm(request.POST)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.waive_exam(actor=request.user, user=subject, **form.cleaned_data)
+            messages.success(request, f"{subject} can review without the exam.")
+            return redirect("person", public_id)
+    return _person_page(request, subject, waiver_form=form)
+
+
+@admins_only
+@require_POST
+def require_exam(request: Request, public_id: UUID) -> HttpResponse:
+    subject = _access_person(request, public_id)
+    actions.require_exam(actor=request.user, user=subject)
+    messages.success(request, f"{subject} now needs a pass in the exam to be given work.")
+    return redirect("person", public_id)
+
+
+@admins_only
+@require_POST
 def set_active(request: Request, public_id: UUID, active: bool) -> HttpResponse:
     subject = _access_person(request, public_id)
     with refusals_as_messages(request):
@@ -100,21 +128,37 @@ def password_link(request: Request, public_id: UUID) -> HttpResponse:
     return redirect("person", public_id)
 
 
+def _uuid_or_none(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
+
+
 def _access_person(request: Request, public_id: UUID) -> User:
     return get_object_or_404(people_for(request.user).select_related("tier", "organisation"), public_id=public_id)
 
 
 def _person_page(
-    request: Request, subject: User, form: PersonForm | None = None, vetting_form: VettingForm | None = None
+    request: Request,
+    subject: User,
+    form: PersonForm | None = None,
+    vetting_form: VettingForm | None = None,
+    waiver_form: WaiverForm | None = None,
 ) -> HttpResponse:
     current = current_vettings().filter(user=subject).select_related("domain", "approved_by").order_by("domain__name")
+    qualifications = current_qualifications().filter(user=subject).select_related("waived_by")
+    shared = {"person": subject, "paperwork": paperwork_of(subject), "qualification": qualifications.last()}
     if not request.user.is_admin:
         domains = current.values("domain__name", "expires_at")
-        return render(request, "accounts/person_read_only.html", {"person": subject, "domains": domains})
-    context = {
-        "person": subject,
+        return render(request, "accounts/person_read_only.html", shared | {"domains": domains})
+    renewing = subject.vettings.filter(public_id=_uuid_or_none(request.GET.get("renew", ""))).first()
+    renewal = renewing and {"domain": renewing.domain, "evidence": renewing.evidence, "expires_at": usual_last_day()}
+    context = shared | {
+        "waiver_form": waiver_form or WaiverForm(),
+        "applications": waiting_applications().filter(user=subject),
         "form": form or PersonForm(initial={name: getattr(subject, name) for name in PersonForm.base_fields}),
-        "vetting_form": vetting_form or VettingForm(),
+        "vetting_form": vetting_form or VettingForm(initial=renewal),
         "vettings": current,
         "past_vettings": subject.vettings.exclude(pk__in=current).select_related("domain").order_by("-created_at"),
         "has_domains": Domain.objects.exists(),

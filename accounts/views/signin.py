@@ -39,7 +39,7 @@ def accept_invitation(request: HttpRequest, secret: str) -> HttpResponse:
     if invitation is None:
         return _dead_link(request)
     form_class = FirstAccountForm if invitation.is_for_first_account else JoinForm
-    form = form_class(request.POST if request.method == "POST" else None)
+    form = form_class(request.POST if request.method == "POST" else None, initial={"name": invitation.name})
     if form.is_valid():
         answers = {name: value for name, value in form.cleaned_data.items() if name != "password_again"}
         with refusals_on(form):

@@ -11,10 +11,11 @@ from accounts.actions import create_user, vet, waive_exam
 from accounts.models import Organisation, User
 from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
 from reviews.access import inbox_of
-from reviews.actions.decisions import confirm_canary, decide
+from reviews.actions.decisions import decide
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import submit_verdict
+from reviews.canaries.actions import confirm_canary
 from reviews.models import Label
 from rollouts.models import Rollout
 from scopes.actions import grant

@@ -19,4 +19,7 @@ def steps(user: User) -> Iterator[Step]:
         yield Step("Attempts are waiting for your review", detail, "Start reviewing", reverse("next-review"))
     elif roles & set(REVIEWING_ROLES) or not (roles or has_site_role):
         idle = why_idle(user)
-        yield Step(idle.headline, idle.explanation)
+        if not idle.is_getting_started:
+            # The course's own step has the button that leads there.
+            url = "" if idle.url == reverse("course") else idle.url
+            yield Step(idle.headline, idle.explanation, idle.action, url)

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
+from accounts.languages import LANGUAGES
 from accounts.models import Domain, Tier, User
 from accounts.trail import record
 from scopes.access import AUTHORS
@@ -56,6 +57,18 @@ def update_environment(*, actor: User, environment: Environment, name: str, tier
         record(actor, "environment.domain_changed", environment)
     Environment.objects.filter(pk=environment.pk).update(name=name, tier=tier, domain=domain)
     environment.refresh_from_db()
+
+
+@transaction.atomic
+def set_language(*, actor: User, environment: Environment, language: str) -> None:
+    """An empty code lets auditors of any language review it."""
+    before = lock_environment(actor, environment)
+    if language and language not in LANGUAGES:
+        raise ValidationError("Choose a language from the list.")
+    if language != before.language:
+        Environment.objects.filter(pk=environment.pk).update(language=language)
+        record(actor, "environment.language_changed", environment)
+    environment.language = language
 
 
 @transaction.atomic

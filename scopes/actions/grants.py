@@ -1,5 +1,7 @@
 """Who holds which role in an environment, and until when."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.core.exceptions import ValidationError
@@ -36,8 +38,39 @@ def extend(*, actor: User, grant: Grant, expires_at: datetime) -> None:
         return
     grant.expires_at = expires_at
     _check(grant)
-    grant.save(update_fields=["expires_at"])
+    grant.warned_at = None
+    grant.save(update_fields=["expires_at", "warned_at"])
     _record(actor, "grant.extended", grant, expires_at=expires_at)
+
+
+@dataclass
+class TeamOutcome:
+    assigned: dict[User, str] = field(default_factory=dict)  # With what was done for each.
+    refused: dict[User, list[str]] = field(default_factory=dict)
+
+
+@transaction.atomic
+def grant_team(
+    *, actor: User, people: Iterable[User], environment: Environment, role: Role | str, expires_at: datetime
+) -> TeamOutcome:
+    """One refusal stops nobody else. A grant that ends sooner is extended, so this also renews a team."""
+    environment = lock_environment(actor, environment)
+    current = environment.grants.filter(role=role, revoked_at=None, expires_at__gt=timezone.now())
+    held = {each.user_id: each for each in current}
+    outcome = TeamOutcome()
+    for user in people:
+        try:
+            if user.pk not in held:
+                grant(actor=actor, user=user, environment=environment, role=role, expires_at=expires_at)
+                outcome.assigned[user] = "Assigned"
+            elif held[user.pk].expires_at < expires_at:
+                extend(actor=actor, grant=held[user.pk], expires_at=expires_at)
+                outcome.assigned[user] = "Extended"
+            else:
+                outcome.assigned[user] = "Already assigned"
+        except ValidationError as refusal:
+            outcome.refused[user] = refusal.messages
+    return outcome
 
 
 @transaction.atomic

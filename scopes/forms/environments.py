@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from accounts.forms.fields import TextField
+from accounts.languages import LANGUAGES
 from accounts.models import Domain, Tier, User
 from scopes.forms.versions import VersionForm
 
@@ -25,6 +26,11 @@ class EnvironmentForm(forms.Form):
         help_text="Such as Medicine. Admins see the list of domains.",
         required=False,
         max_length=80,
+    )
+    language = forms.ChoiceField(
+        choices=[("", "Any"), *LANGUAGES.items()],
+        help_text="The language of its transcripts. Auditors who have listed only others are given no work here.",
+        required=False,
     )
 
     def __init__(self, *args: Any, actor: User, **kwargs: Any) -> None:

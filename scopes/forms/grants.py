@@ -6,9 +6,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from accounts.forms.fields import LastDayField
-from accounts.models import User
+from accounts.models import Organisation, User
 from scopes.eligibility import Eligibility
-from scopes.models import Role
+from scopes.models import REVIEWING_ROLES, Role
 
 USUAL_TERM = timedelta(days=90)
 
@@ -54,3 +54,15 @@ class GrantForm(EndDateForm):
             group.append((str(person.public_id), f"{person.name} ({person.email})"))
         groups = [("Cleared and vetted to review", ready), ("Cannot review this environment", others)]
         self.fields["user"].widget.choices = [("", "Choose a person"), *(group for group in groups if group[1])]
+
+
+class TeamGrantForm(EndDateForm):
+    organisation = forms.ModelChoiceField(
+        Organisation.objects.all(),
+        to_field_name="public_id",
+        empty_label="Choose an organisation",
+        error_messages={"required": "Choose an organisation."},
+    )
+    role = forms.ChoiceField(choices=[(role, role.label) for role in (*REVIEWING_ROLES, Role.RED_TEAMER)])
+
+    field_order = ["organisation", "role"]

@@ -16,7 +16,14 @@ from accounts.http import Request
 from accounts.models import Domain, User
 from accounts.refusals import refusals_on
 from scopes import actions
-from scopes.access import DESIGN_READERS, access_environment, environments_for, live_grants, may_list_environments
+from scopes.access import (
+    DESIGN_READERS,
+    access_environment,
+    environments_for,
+    live_grants,
+    may_list_environments,
+    qualified_grants,
+)
 from scopes.forms.environments import EnvironmentForm
 from scopes.models import REVIEWING_ROLES, Environment, Role, ScopeVersion
 
@@ -59,6 +66,7 @@ def new_environment(request: Request) -> HttpResponse:
             environment = actions.create_environment(
                 actor=user, name=answers["name"], tier=answers["tier"], domain=_chosen_domain(user, form)
             )
+            actions.set_language(actor=user, environment=environment, language=answers["language"])
             messages.success(request, f"{environment} is created. Next, say what it should teach.")
             return redirect("edit-scope", environment.public_id)
     return render(request, "scopes/new_environment.html", {"form": form})
@@ -70,12 +78,14 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
         "name": environment.name,
         "tier": environment.tier,
         "domain": environment.domain,
+        "language": environment.language,
     }
     form = EnvironmentForm(request.POST if request.method == "POST" else None, actor=request.user, initial=initial)
     if form.is_valid():
         answers = form.cleaned_data
         live = live_grants().filter(environment=environment).values_list("pk", flat=True)
-        before = set(live.all())
+        served = qualified_grants().filter(environment=environment).values_list("pk", flat=True)
+        live_before, served_before = set(live.all()), set(served.all())
         with refusals_on(form), transaction.atomic():
             actions.update_environment(
                 actor=request.user,
@@ -84,7 +94,8 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
                 tier=answers["tier"],
                 domain=_chosen_domain(request.user, form),
             )
-            if lost := len(before - set(live.all())):
+            actions.set_language(actor=request.user, environment=environment, language=answers["language"])
+            if lost := len((live_before - set(live.all())) | (served_before - set(served.all()))):
                 messages.warning(
                     request, f"Saved. This put {lost} grant{pluralize(lost)} on hold; the reasons are below."
                 )

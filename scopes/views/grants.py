@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.http import Request
 from accounts.refusals import refusals_on
+from accounts.vetting.expiry import NOTICE
 from scopes import actions
 from scopes.access import access_environment, environments_for
 from scopes.eligibility import Eligibility
@@ -31,7 +32,15 @@ def grants(request: Request, public_id: UUID) -> HttpResponse:
         if grant.revoked_at or grant.expires_at <= now:
             ended.append(grant)
         else:
-            current.append((grant, eligibility.obstacles(grant.user, grant.role)))
+            current.append(
+                {
+                    "grant": grant,
+                    "obstacles": eligibility.obstacles(grant.user, grant.role),
+                    "waits": eligibility.waits(grant.user, grant.role),
+                    "notes": eligibility.notes(grant.user),
+                    "ends_soon": grant.expires_at <= now + NOTICE,
+                }
+            )
     context = {"environment": environment, "form": form, "current": current, "ended": ended}
     return render(request, "scopes/grants.html", context)
 

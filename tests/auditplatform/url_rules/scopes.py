@@ -9,6 +9,7 @@ RULES = {
     "scope": ("environment", GRANTED | RESEARCHER),
     "edit-scope": ("environment", {"researcher", "designer"}),
     "grants": ("environment", RESEARCHER),
+    "grant-team": ("environment", RESEARCHER),
     "extend-grant": ("grant", RESEARCHER),
     "revoke-grant": ("grant", RESEARCHER),
 }
