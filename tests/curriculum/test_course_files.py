@@ -115,6 +115,13 @@ def test_a_misplaced_lesson_or_a_missing_folder_is_not_passed_over(tmp_path):
     assert "cannot be read" in read_folder(tmp_path / "missing").problems[0]
 
 
+def test_the_check_covers_a_labs_exam_cases_too(tmp_path):
+    (tmp_path / "exam").mkdir()
+    (tmp_path / "exam" / "ward.yaml").write_text("tasks: [")
+    with pytest.raises(CommandError, match=r"ward\.yaml"):
+        call_command("check_course", tmp_path)
+
+
 def test_a_lesson_saved_on_windows_keeps_its_words_and_runs_no_html(tmp_path):
     write(tmp_path, ("\ufeff" + HEADING + "<script>x</script>\n\n" + CHECK).replace("\n", "\r\n"))
     [lesson] = read_folder(tmp_path).lessons

@@ -5,6 +5,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from curriculum.course.folders import content_folders
 from curriculum.course.reading import read_folder
+from curriculum.exam.bank import problems_in
 
 
 class Command(BaseCommand):
@@ -18,7 +19,7 @@ class Command(BaseCommand):
         problems = []
         for each in [folder] if folder else content_folders():
             shelf = read_folder(each)
-            problems += shelf.problems
+            problems += shelf.problems + problems_in(each)
             if not shelf.problems and not any((each / name).is_dir() for name in ("lessons", "practice", "exam")):
                 problems.append(f"{each}: it holds no folder called lessons, practice or exam.")
             for lesson in shelf.lessons:
