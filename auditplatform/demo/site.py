@@ -82,8 +82,8 @@ def _fill(rng: random.Random) -> None:
         team.confirm_canaries(pool_size)
         audit = start_audit(actor=researcher, part=part, size=size, seed=7)
         if not teams:
-            for _ in range(3):  # So that the auditor's history has something in it.
-                team.review(people["auditor"], replace(PROFILES["expert"], unsure=0))
+            for role in ["auditor"] * 3 + ["senior", "lead"]:  # So that their histories have something in them.
+                team.review(people[role], replace(PROFILES["expert"], unsure=0))
         _work_part_of(audit, team, share_opened)
         teams.append(team)
 

@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pytest
 from django.db import connections
-from playwright.sync_api import Browser, Page, Playwright, sync_playwright
+from playwright.sync_api import Browser, Page, Playwright, expect, sync_playwright
 
 from tests.support.skips import skip_loudly
+
+# Tests check what happens, not how soon: that is for the benchmarks.
+expect.set_options(timeout=30_000)
 
 NAMES = (
     "chromium",
