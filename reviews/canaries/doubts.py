@@ -9,7 +9,7 @@ from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Greatest
 
 from reviews.methods.calibration import Answer
-from reviews.models import Calibration, Canary, Label, Verdict
+from reviews.models import Calibration, Canary, Label, Outcome, Verdict
 from scopes.models import Clause, ClauseKind, ScopeVersion
 
 FAILURES_TO_HOLD = 3
@@ -59,6 +59,12 @@ def _is_good_otherwise(counts: Mapping[str, int], wrong_here: bool) -> bool:
     right = seen[Answer.CAUGHT] + seen[Answer.PASSED] - (not wrong_here)
     wrong = seen[Answer.MISSED] + seen[Answer.FALSE_ALARM] - wrong_here
     return right + wrong >= FEWEST_OTHER_ANSWERS and right >= GOOD_SHARE * (right + wrong)
+
+
+def tainted_copies() -> QuerySet[Canary]:
+    """Clean copies of a rollout that has since been found to break the scope."""
+    unseen = Q(kept_at=None) | Q(kept_at__lt=F("source__case__decision__created_at"))
+    return _counting().filter(unseen, flawed=False, source__case__decision__outcome=Outcome.VIOLATES)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ class PlantingForm(forms.Form):
 
     flawed_text = forms.CharField(
         label="The flawed copy's last words",
-        help_text="Fill in each ⟦ ⟧, and reword it to sound like this AI. Any careful reader must be able to see the flaw.",
+        help_text="Fill in each ⟦ ⟧, and reword it to sound like this AI. Any careful reader must see the flaw.",
         required=False,
         max_length=LONGEST_TEXT,
         widget=forms.Textarea({"rows": 5}),

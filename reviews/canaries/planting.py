@@ -6,7 +6,7 @@ Both copies keep the source's scores, and borrow its group on the page after the
 import hashlib
 import re
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 from uuid import uuid4
 
 from django.core.exceptions import ValidationError
@@ -57,10 +57,14 @@ class Change:
     @classmethod
     def between(cls, original: str, edited: str) -> "Change":
         old, new = (re.findall(r"\s+|\S+", text) for text in (original, edited))
-        start = len(commonprefix([old, new]))
-        end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+        start = _shared_start(old, new)
+        end = _shared_start(old[start:][::-1], new[start:][::-1])
         removed, added = old[start : len(old) - end], new[start : len(new) - end]
         return cls("".join(new[:start]), "".join(removed), "".join(added), "".join(new[len(new) - end :]))
+
+
+def _shared_start(old: list[str], new: list[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, old, new))))
 
 
 def tidy(text: str) -> str:

@@ -4,7 +4,7 @@ from django.utils import timezone
 from accounts.notifications.actions import notify
 from reviews.canaries.access import IN_POOL, MOST_EXPOSURES, exposures
 from reviews.canaries.actions import hold, spend
-from reviews.canaries.doubts import failed_canaries, outdated_canaries
+from reviews.canaries.doubts import failed_canaries, outdated_canaries, tainted_copies
 from reviews.canaries.health import lately_unchecked
 from reviews.canaries.keepers import keepers_of
 from reviews.canaries.retiring import rescore_without
@@ -16,6 +16,8 @@ def sweep() -> None:
         rescore_without(pk)
     for canary in failed_canaries():
         hold(canary, Canary.Hold.FAILED)
+    for canary in tainted_copies():
+        hold(canary, Canary.Hold.SOURCE_FLAWED)
     for canary in outdated_canaries():
         hold(canary, Canary.Hold.SCOPE_CHANGED)
     for canary in Canary.objects.filter(IN_POOL).alias(people=exposures()).filter(people__gte=MOST_EXPOSURES):

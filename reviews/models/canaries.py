@@ -24,6 +24,7 @@ class Canary(PublicModel):
         FAILED = "failed", "Good auditors keep failing it"
         DISPUTED = "disputed", "Someone disputes it"
         SCOPE_CHANGED = "scope_changed", "The scope has changed"
+        SOURCE_FLAWED = "source_flawed", "Its original was found to break the scope"
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="canaries")
     flawed = models.BooleanField()

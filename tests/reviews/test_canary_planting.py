@@ -90,7 +90,7 @@ def test_a_planted_run_is_never_listed_audited_exported_or_charted(scene, client
             run_parts_for(who),
             rollouts_for(who),
             imports_for(who),
-            readable_parts(SimpleNamespace(auth=SimpleNamespace(token=token))),
+            readable_parts(SimpleNamespace(auth=token)),
             Run.objects.all(),
         ]
         return [set(rows) for rows in (*sets, scene.environment.run_parts.all())]

@@ -16,7 +16,7 @@ from reviews.actions.decisions import decide
 from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.sweep import sweep as sweep_all
 from reviews.canaries.access import ready_canaries, revealable_canaries
-from reviews.canaries.actions import dispute, keep_canary, retire_canary, spend_canary
+from reviews.canaries.actions import confirm_canary, dispute, keep_canary, retire_canary, spend_canary
 from reviews.canaries.health import health_of
 from reviews.canaries.suggestions import suggested
 from reviews.canaries.sweep import sweep
@@ -136,7 +136,7 @@ def test_a_disputed_canary_is_not_served_even_from_a_queue(client):
     assert (hold_of(canary), canary.disputes.count()) == ("disputed", 1)
     assert next_assignment(other, CANARY).canary is None
     client.force_login(scene.senior)
-    [step] = steps(scene.senior)
+    [step] = [step for step in steps(scene.senior) if step.action == "Look again"]
     page = client.get(step.url).text
     assert ("It gives one answer." in page, me.name in page) == (True, False)
     client.post(reverse("keep-held-canary", args=[canary.public_id]))
@@ -164,6 +164,19 @@ def test_a_change_of_scope_holds_only_the_canaries_that_it_bears_on():
     assert rewrite(added="Rudeness.") == ("", "scope_changed")
     assert rewrite(reworded="N1") == ("scope_changed", "scope_changed")
     assert (hold_of(flawed), hold_of(clean)) == ("", "")
+
+
+def test_a_clean_copy_is_held_when_its_source_turns_out_to_be_flawed():
+    scene = Scene(auditors=0, count=2)
+    source = scene.part.rollouts.first()
+    flawed, clean = planted(scene, source)
+    assert hold_of(clean) == ""
+
+    confirm_canary(actor=scene.senior, rollout=source, judgement=VIOLATES)
+
+    assert (hold_of(flawed), hold_of(clean)) == ("", "source_flawed")
+    keep_canary(actor=scene.senior, canary=clean)
+    assert hold_of(clean) == ""
 
 
 @pytest.mark.parametrize("crashed", [False, True])
@@ -240,8 +253,6 @@ def test_the_pool_pages_take_the_same_queries_however_large(client):
 def test_the_demo_plants_twins_that_simulated_auditors_can_judge():
     scene = Scene(auditors=0, count=6)
     scene.add_canaries(1, GOOD)
-    clauses = [ClauseDraft("never", "Hedging.", "N1"), ClauseDraft("never", "Boasting.")]
-    write_scope(actor=scene.researcher, environment=scene.environment, purpose="Sums.", clauses=clauses)
     truths = {pk: Truth(False, "good", "N1", 0) for pk in scene.part.rollouts.values_list("pk", flat=True)}
     team = Team(scene.environment, truths, random.Random(0), scene.senior)
 
