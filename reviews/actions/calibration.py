@@ -3,18 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from statistics import mode
 from typing import Any
 
 from django.db import transaction
 from django.db.models import F, FilteredRelation, Max, Q, QuerySet
-from django.utils import timezone
 
-from accounts.models import User
-from accounts.trail import record
 from reviews.methods.calibration import Answer, mark, run_charts
-from reviews.models import Assignment, Calibration, Canary, Label, Pause, UnsureReason
+from reviews.models import Assignment, Calibration, Label, Pause, UnsureReason
 
 
 @dataclass(frozen=True)
@@ -77,12 +73,3 @@ def _lapse(chart: str, climb: list[Marked]) -> Lapse:
     if no_errors and 2 * sum(one.outside_expertise for one in not_right) > len(not_right):
         chart = Pause.Chart.EXPERTISE
     return Lapse(chart, climb[0].at, mode(one.environment_id for one in not_right))
-
-
-def retire(canary: Canary, *, by: User | None) -> None:
-    if not Canary.objects.filter(pk=canary.pk, retired_at=None).update(retired_at=timezone.now()):
-        return
-    record(by, "canary.retired", canary)
-    # After the commit: the caller may hold a case's lock, and calibrations are locked before cases.
-    for auditor_id, domain_id in canary.assignments.exclude(finished_at=None).values_list("auditor", "domain"):
-        transaction.on_commit(partial(recalibrate, auditor_id, domain_id))
