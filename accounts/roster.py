@@ -18,7 +18,8 @@ HEADINGS = {
     "clearance": r"clearance(level|tier)?|tier",
 }
 NAMED_ADDRESS = re.compile(r"([^<>]*)<([^<>]*)>")
-INVISIBLE = re.compile("[\ufeff\u200b-\u200f\u2060]")
+# What copying leaves behind. Joiners stay, since some scripts spell names with them.
+INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u2060]")
 NOT_TEXT = "This is not a CSV file. In your spreadsheet, choose “Save as”, then “CSV UTF-8”."
 
 Line = tuple[int, list[str]]

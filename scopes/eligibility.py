@@ -68,4 +68,5 @@ class Eligibility:
 
     @cached_property
     def _declarations(self) -> dict[int, Declaration]:
-        return {latest.user_id: latest for latest in Declaration.objects.order_by("user", "-pk").distinct("user")}
+        """Each person's latest."""
+        return {declaration.user_id: declaration for declaration in Declaration.objects.order_by("pk")}

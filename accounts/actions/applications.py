@@ -60,8 +60,10 @@ def accept_terms(*, actor: User, version: int) -> None:
 
 @transaction.atomic
 def declare_conflicts(*, actor: User, organisations: Iterable[str] = (), details: str = "") -> None:
-    tidy = (" ".join(name.split()) for name in organisations)
-    names = list({name.casefold(): name for name in tidy if name}.values())
+    spellings: dict[str, str] = {}
+    for name in filter(None, (" ".join(name.split()) for name in organisations)):
+        spellings.setdefault(name.casefold(), name)
+    names = list(spellings.values())
     if any(len(name) > 120 for name in names):
         raise ValidationError("An organisation’s name may have 120 characters. Put each on its own line.")
     lock_site()

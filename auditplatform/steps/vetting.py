@@ -55,7 +55,7 @@ def _for_inviter(user: User) -> Iterator[Step]:
 
 def _for_researcher(user: User) -> Iterator[Step]:
     expiring = expiring_grants().filter(environment__in=environments_for(user)).select_related("environment")
-    for grant in expiring.order_by("environment", "expires_at").distinct("environment"):
+    for grant in expiring.order_by("environment_id", "expires_at").distinct("environment_id"):
         detail = f"The first grant ends on {date(localtime(grant.expires_at), 'j F')}. Extend those still needed."
         url = reverse("grants", args=[grant.environment.public_id])
         yield Step(f"Access to {grant.environment} ends soon", detail, "See whose", url)
