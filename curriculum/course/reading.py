@@ -83,6 +83,7 @@ def _read_file(path: Path, version: tuple[int, int]) -> Lesson | str:
 
 
 def parse_lesson(text: str, *, key: str, position: int) -> Lesson:
+    text = text.replace("\xa0", " ")  # Pasted from a word processor, it would undo a heading or an indent.
     top = HEADING.match(text)
     if not top:
         raise BadLesson(1, "start with `title:` and `summary:` between two lines of three dashes")

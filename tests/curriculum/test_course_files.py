@@ -123,10 +123,10 @@ def test_the_check_covers_a_labs_exam_cases_too(tmp_path):
 
 
 def test_a_lesson_saved_on_windows_keeps_its_words_and_runs_no_html(tmp_path):
-    write(tmp_path, ("\ufeff" + HEADING + "<script>x</script>\n\n" + CHECK).replace("\n", "\r\n"))
+    write(tmp_path, ("\ufeff" + HEADING + "##\xa0Units\n<script>x</script>\n\n" + CHECK).replace("\n", "\r\n"))
     [lesson] = read_folder(tmp_path).lessons
     prose, check = lesson.blocks
-    assert prose == Prose("<p>&lt;script&gt;x&lt;/script&gt;</p>\n")
+    assert prose == Prose("<h2>Units</h2>\n<p>&lt;script&gt;x&lt;/script&gt;</p>\n")
     assert [(option.text, option.why) for option in check.options] == [("Yes", "0.50"), ("No", "Count again.")]
 
 
