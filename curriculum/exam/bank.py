@@ -10,7 +10,7 @@ import msgspec
 import yaml
 from django.core.exceptions import ValidationError
 
-from accounts.models import User
+from accounts.models import Domain, User
 from curriculum.course.folders import content_folders
 from curriculum.exam.cases import Case, CaseFile, Scope
 from reviews.quotes import quote_pasted
@@ -37,6 +37,12 @@ def problems() -> list[str]:
     return [problem for kind in KINDS for problem in load(kind).problems]
 
 
+def unknown_domains() -> list[str]:
+    """Named by a file but not by the site, so that nobody gets their cases."""
+    known = {"", *(name.casefold() for name in Domain.objects.values_list("name", flat=True))}
+    return sorted({case.domain for kind in KINDS for case in load(kind).cases if case.domain.casefold() not in known})
+
+
 def problems_in(folder: Path) -> list[str]:
     """Of a lab's folder, read beside the cases that come with the course."""
     return [problem for kind in KINDS for problem in load(kind, [content_folders()[0], folder]).problems]
@@ -48,9 +54,11 @@ def load(kind: str, folders: list[Path] | None = None) -> Bank:
         path for folder in dict.fromkeys(folders or content_folders()) for path in sorted(folder.glob(f"{kind}/*"))
     )
     for path in found:
-        if path.name.startswith(".") or path.suffix.lower() not in (".yaml", ".yml"):
+        if path.name.startswith("."):
             continue
         try:
+            if path.suffix.lower() not in (".yaml", ".yml"):
+                raise ValueError("Only files whose names end in .yaml are read.")
             cases = _read(path.read_bytes(), kind)
             if taken := {case.task for case in cases} & {case.task for case in bank.cases}:
                 raise ValueError(f"Another file already has a task with the id “{min(taken)}”.")

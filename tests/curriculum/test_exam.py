@@ -192,3 +192,14 @@ def test_a_domains_cases_go_to_its_experts_and_outlive_their_file(learner, tmp_p
         case = question.drawn
         answer_question(actor=dentist, question=question, judgement=judgement_of(case, case.attempt.verdict))
     assert state_of(dentist).stage == Stage.PASSED
+
+
+def test_the_admin_is_told_of_cases_that_nobody_gets(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("AUDITPLATFORM_COURSE_FOLDER", str(lab_folder(tmp_path, LAB_FILE)))
+    (tmp_path / "exam" / "gums.yaml.txt").write_text(LAB_FILE)
+    client.force_login(make_admin())
+    page = client.get(reverse("exam-tries")).text
+    assert "exam/gums.yaml.txt: Only files whose names end in .yaml" in page
+    assert "Nobody gets the cases for “Dentistry”" in page
+    Domain.objects.create(name="dentistry")
+    assert "Nobody gets" not in client.get(reverse("exam-tries")).text

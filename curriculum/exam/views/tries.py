@@ -33,6 +33,7 @@ def tries(request: Request) -> HttpResponse:
         "page": Paginator(listed, 30).get_page(request.GET.get("page")),
         "rules": {"length": marking.LENGTH, "pass_mark": marking.PASS_MARK, "tries": TRIES},
         "problems": bank.problems(),
+        "unknown_domains": bank.unknown_domains(),
     }
     return render(request, "curriculum/exam/tries.html", context)
 
