@@ -13,6 +13,8 @@ from accounts.actions.rules import lock_site
 from accounts.models import Organisation, Tier, User
 from accounts.roster import Entry
 
+ALREADY_INVITED = "Already invited. For a new link, see Invitations."
+
 
 @dataclass
 class Invitee:
@@ -31,14 +33,14 @@ def preview_team(
     tiers = {each.name.casefold(): each for each in offered}
     emails = [entry.email for entry in entries]
     accounts, links = User.objects.filter(email__in=emails), open_invitations().filter(email__in=emails)
-    taken = {}
-    for rows, why in [
-        (accounts, ASK_AN_ADMIN),
-        (links, ASK_AN_ADMIN),
-        (links.filter(pk__in=invitations_for(actor)), "Already invited. For a new link, see Invitations."),
-        (accounts.filter(pk__in=people_for(actor)), "Already has an account."),
+    taken: dict[str, str] = {}
+    for addresses, why in [
+        (accounts.values_list("email", flat=True), ASK_AN_ADMIN),
+        (links.values_list("email", flat=True), ASK_AN_ADMIN),
+        (links.filter(pk__in=invitations_for(actor)).values_list("email", flat=True), ALREADY_INVITED),
+        (accounts.filter(pk__in=people_for(actor)).values_list("email", flat=True), "Already has an account."),
     ]:
-        taken |= dict.fromkeys(rows.values_list("email", flat=True), why)
+        taken |= dict.fromkeys(addresses, why)
 
     invitees = []
     for entry in entries:

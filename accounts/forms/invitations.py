@@ -55,7 +55,7 @@ class TeamForm(ClearanceForm):
             if upload:
                 # The file's text goes into the box, where a row can be corrected without saving the file again.
                 self.data = self.data.copy()  # type: ignore[attr-defined]
-                rows = self.data["rows"] = decode(upload.read(MOST_BYTES + 1))  # type: ignore[index]
+                rows = self.data["rows"] = decode(upload.read(MOST_BYTES + 1))
             self.roster = read_roster(rows)
         except UnreadableRosterError as error:
             self.add_error("file" if upload else "rows", str(error))

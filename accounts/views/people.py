@@ -128,11 +128,12 @@ def password_link(request: Request, public_id: UUID) -> HttpResponse:
     return redirect("person", public_id)
 
 
-def _uuid_or_none(text: str) -> UUID | None:
-    try:
-        return UUID(text)
-    except ValueError:
-        return None
+def _renewal(request: Request, subject: User) -> dict[str, object]:
+    """The answers that renew the vetting which the address names, if it names one."""
+    for vetting in subject.vettings.all() if "renew" in request.GET else []:
+        if str(vetting.public_id) == request.GET["renew"]:
+            return {"domain": vetting.domain, "evidence": vetting.evidence, "expires_at": usual_last_day()}
+    return {}
 
 
 def _access_person(request: Request, public_id: UUID) -> User:
@@ -152,13 +153,11 @@ def _person_page(
     if not request.user.is_admin:
         domains = current.values("domain__name", "expires_at")
         return render(request, "accounts/person_read_only.html", shared | {"domains": domains})
-    renewing = subject.vettings.filter(public_id=_uuid_or_none(request.GET.get("renew", ""))).first()
-    renewal = renewing and {"domain": renewing.domain, "evidence": renewing.evidence, "expires_at": usual_last_day()}
     context = shared | {
         "waiver_form": waiver_form or WaiverForm(),
         "applications": waiting_applications().filter(user=subject),
         "form": form or PersonForm(initial={name: getattr(subject, name) for name in PersonForm.base_fields}),
-        "vetting_form": vetting_form or VettingForm(initial=renewal),
+        "vetting_form": vetting_form or VettingForm(initial=_renewal(request, subject)),
         "vettings": current,
         "past_vettings": subject.vettings.exclude(pk__in=current).select_related("domain").order_by("-created_at"),
         "has_domains": Domain.objects.exists(),
