@@ -34,17 +34,20 @@ def fill(lab: Lab) -> None:
         _spread_over_weeks(team)
     feedback.issue(auditor, timezone.now(), Heads(0))
     for pause in Pause.objects.filter(lifted_at=None, auditor__is_simulated=True):
-        appeal(actor=pause.auditor, pause=pause, text="Simulated: I took any answer that names the right one as good.")
+        appeal(actor=pause.auditor, pause=pause, text="Simulated: I think I misunderstood the scope. May I try again?")
 
 
 def _review_enough_for_feedback(auditor: User, team: Team) -> None:
     """One miss among them, on a canary that the senior then gives up for teaching."""
-    missed = next_assignment(auditor, Heads(0))
-    team.review(auditor, PROFILES["stamper"])
-    if missed and missed.canary:
-        spend_canary(actor=team.senior, canary=missed.canary)
+    missed = None
     for _ in range(feedback.FEWEST_VERDICTS - auditor.assignments.filter(state=Assignment.State.DONE).count()):
-        team.review(auditor, replace(PROFILES["expert"], unsure=0))
+        assignment = next_assignment(auditor, team.rng if missed else Heads(0))
+        if not missed and assignment and assignment.canary and assignment.canary.flawed:
+            missed = assignment.canary
+            team.review(auditor, PROFILES["stamper"])
+            spend_canary(actor=team.senior, canary=missed)
+        else:
+            team.review(auditor, replace(PROFILES["expert"], unsure=0))
     weigh_finished()
 
 

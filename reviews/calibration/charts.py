@@ -36,4 +36,4 @@ def rates_chart(timeline: Timeline) -> SafeString | None:
             {"data": {"values": values}, "mark": {**mark, "color": colour, "xOffset": offset}, "encoding": encoding}
             for mark, encoding in marks
         ]
-    return draw({"width": 900, "height": 220, "layer": layers})
+    return draw({"width": 680, "height": 200, "layer": layers})

@@ -5,6 +5,7 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from accounts.models import Notification
+from reviews.actions.cases import counted_votes
 from reviews.actions.decisions import decide
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.pauses import pause_auditor
@@ -127,6 +128,7 @@ def test_a_mistaken_pause_gives_the_votes_back(scene, how, django_capture_on_com
     case = scene.vote(GOOD, GOOD)
     missed = miss(scene.auditor, 5)
     sweep(REAL)
+    assert len(counted_votes(case)) == 1
     if how == "by an admin":
         lift_pause(actor=scene.admin, pause=Pause.objects.get(), reason="The senior agrees with you.", mistaken=True)
     else:
@@ -135,8 +137,7 @@ def test_a_mistaken_pause_gives_the_votes_back(scene, how, django_capture_on_com
         assert Pause.objects.get().ending == "unfounded"
     sweep(REAL)
 
-    case.refresh_from_db()
-    assert (case.state, len(case.decision.votes)) == ("settled", 2)
+    assert len(counted_votes(case)) == 2
     assert next_assignment(scene.auditor, REAL) is not None
     # Retiring one canary does not forgive the other four misses.
     assert Calibration.objects.get().charts["misses"] == (0 if how == "by an admin" else 6)

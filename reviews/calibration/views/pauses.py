@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.http import Request
 from reviews.actions.calibration import answer_of
 from reviews.calibration import actions
-from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, work_behind
+from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, with_progress, work_behind
 from reviews.calibration.board import Board
 from reviews.calibration.forms import AdviceForm, DecisionForm
 from reviews.forms import NoteForm
@@ -24,7 +24,7 @@ ANSWERS_SHOWN = 15
 
 
 def decide(request: Request, public_id: UUID) -> HttpResponse:
-    pause = _access(pauses_to_decide(request.user), public_id)
+    pause = _access(with_progress(pauses_to_decide(request.user)), public_id)
     form = DecisionForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         decision, reason = form.cleaned_data["decision"], form.cleaned_data["note"]
@@ -39,15 +39,13 @@ def decide(request: Request, public_id: UUID) -> HttpResponse:
             messages.success(request, f"{pause.auditor} has been told.")
             return redirect("pause", public_id)
     seen = Board(request.user)
-    notes = list(pause.notes.select_related("author"))
     context = {
         "pause": pause,
         "rows": seen.rows(
             [seat for seat in seen.seats if (seat.auditor, seat.domain) == (pause.auditor, pause.domain)]
         ),
         "voided": pause.voided.filter(state=Assignment.State.DONE).count(),
-        "notes": notes,
-        "advised": any(note.kind in PauseNote.ADVICE for note in notes),
+        "notes": pause.notes.all(),
         "form": form,
     }
     return render(request, "reviews/calibration/pause.html", context)
