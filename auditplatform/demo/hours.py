@@ -2,17 +2,19 @@
 
 from datetime import timedelta
 from decimal import Decimal
-from functools import partial
+from functools import cache, partial
 
 from django.utils import timezone
 
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.reviewers import PROFILES
+from reviews.actions.concerns import answer_concern, raise_concern
 from reviews.hours import clock
 from reviews.hours.actions import answer_dispute, dispute_hours, set_rate
 from reviews.hours.length import words_to_read
+from reviews.hours.rates import rate_of
 from reviews.models import Assignment, Decision
-from reviews.models.hours import Duty
+from reviews.models.hours import Duty, Stint
 from rollouts.viewer.passages import Section
 
 RATES = {"": 60, Duty.SENIOR: 95, Duty.TRAINING: 40, Duty.CONCERN: 25}
@@ -33,7 +35,7 @@ def fill(lab: Lab) -> None:
                 work = clock.work_on_canaries(senior, decision.case.environment_id)
             clock.enter_time(user=senior, work=work, seconds=lab.rng.randint(90, 240), at=now)
     auditor, yesterday = lab.people["auditor"], now - timedelta(days=1)
-    for user in (auditor, *lab.ward.auditors, *lab.quiz.auditors):
+    for user in dict.fromkeys([auditor, *lab.ward.auditors, *lab.quiz.auditors]):
         clock.enter_time(user=user, work=clock.TRAINING, seconds=lab.rng.randint(3300, 5100), at=yesterday)
 
     text = "Simulated: my connection dropped during the last lesson."
@@ -41,6 +43,9 @@ def fill(lab: Lab) -> None:
     answer_dispute(actor=lab.admin, dispute=dispute, minutes=15, answer="Simulated: added. Thank you for saying.")
     text = "Simulated: I checked two doses in a printed formulary, away from the screen."
     dispute_hours(actor=next(iter(lab.ward.auditors)), day=today, duty=Duty.AUDITOR, minutes=20, text=text)
+    text = "Simulated: the grader's folder can be read from inside the sandbox."
+    concern = raise_concern(actor=auditor, environment=lab.ward.environment, text=text)
+    answer_concern(actor=lab.ward.senior, concern=concern, answer="Simulated: it can. Thank you.", upheld=True)
 
 
 def _time_reviews(lab: Lab) -> None:
@@ -49,6 +54,8 @@ def _time_reviews(lab: Lab) -> None:
     assignments = list(done.select_related("auditor", "case__rollout").order_by("pk"))
     rollouts = {assignment.case.rollout for assignment in assignments}
     words = {rollout: words_to_read(Section(rollout.transcript().messages)) for rollout in rollouts}
+    works: dict[object, clock.Work] = {}
+    rate, stints = cache(rate_of), []
     for assignment in assignments:
         assignment.words = words[assignment.case.rollout]
         if PROFILES[profiles.get(assignment.auditor, "expert")].reads:
@@ -56,6 +63,11 @@ def _time_reviews(lab: Lab) -> None:
         else:
             seconds = lab.rng.randint(2, 5)
         assignment.active_seconds = seconds
-        work = clock.work_on_assignment(assignment)
-        clock.enter_time(user=assignment.auditor, work=work, seconds=seconds, at=timezone.now())
+        # In bulk, and looked up once for each run, since the demo has hundreds of reviews.
+        user, today = assignment.auditor, timezone.localdate()
+        alike = (assignment.case.rollout.part_id, assignment.decisive, assignment.canary_id is None)
+        work = works[alike] = works.get(alike) or clock.work_on_assignment(assignment)
+        line = vars(work) | {"assignment": assignment, "user": user, "organisation_id": user.organisation_id}
+        stints.append(Stint(**line, day=today, seconds=seconds, rate=rate(user, work.duty, today)))
+    Stint.objects.bulk_create(stints)
     Assignment.objects.bulk_update(assignments, ["words", "active_seconds"])

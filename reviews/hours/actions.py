@@ -63,8 +63,9 @@ def dispute_hours(*, actor: User, day: date, duty: str, minutes: int, text: str)
         raise ValidationError({"text": "Say what you were doing, so that the admin can judge it."})
     User.objects.select_for_update(no_key=True).get(pk=actor.pk)
     _check_fits_the_day(actor, day, duty, minutes)
-    fields = {"author": actor, "day": day, "duty": duty, "minutes": minutes, "text": text.strip()}
-    dispute, is_new = HoursDispute.objects.get_or_create(**fields, answered_at=None)
+    dispute, is_new = HoursDispute.objects.get_or_create(
+        author=actor, day=day, duty=duty, minutes=minutes, text=text.strip(), answered_at=None
+    )
     if is_new:
         record(actor, "hours.disputed", dispute, day=day, minutes=minutes)
         notify(

@@ -126,7 +126,7 @@ def _pace(environment: Environment, rollout_ids: Sequence[int]) -> Pace:
     if len(timed) < FEWEST_TIMED:
         return Pace(_by_length(words), 2, words)
     times = [row[0] for row in timed]
-    seconds = fmean(times) * _by_length(words) / _by_length(fmean(row[1] for row in timed))
+    seconds = fmean(times) * _by_length(words) / _by_length(fmean(row[1] or 0 for row in timed))
     margin = max(NARROWEST_MARGIN, 1 + 2 * stdev(times) / math.sqrt(len(times)) / fmean(times))
     return Pace(seconds, margin, words, len(timed), any(row[2] for row in timed))
 

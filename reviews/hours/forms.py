@@ -28,7 +28,7 @@ class PeriodForm(forms.Form):
             self.add_error("last", "The last day cannot come before the first.")
 
 
-class PersonField(forms.ModelChoiceField):  # type: ignore[type-arg]
+class PersonField(forms.ModelChoiceField):
     def label_from_instance(self, person: Any) -> str:
         return f"{person.name} ({person.email})"
 
