@@ -14,7 +14,7 @@ from accounts.models import User
 from reviews import tasks
 from reviews.access import active_auditor_grants, assignments_for, met_by, shown_to, working_grants
 from reviews.actions.cases import advance, lock_case
-from reviews.actions.weighing import weigh_finished
+from reviews.actions.weighing import weigh
 from reviews.canaries.access import ORIGINAL, met_a_copy, servable_canaries
 from reviews.methods.calibration import canary_rate
 from reviews.models import Assignment, Calibration, Canary, Case, Desk, Item
@@ -25,6 +25,7 @@ QUEUE_LENGTH = 3
 LEASE = timedelta(minutes=10)
 # With no worker, requests count the verdicts instead; a few each, so that no page waits on a backlog.
 WEIGHED_PER_REQUEST = 5
+OWN_BATCH = 8
 CLAIM_SECONDS = 5
 UNGUESSABLE = random.SystemRandom()
 
@@ -64,8 +65,21 @@ def work_for(user: User) -> Work:
 
 def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment | None:
     """The assignment that this person holds, or else their next one, leased."""
-    weigh_finished(limit=WEIGHED_PER_REQUEST)
+    # A canary and real work take different times to count, so an auditor's own verdicts are not counted one by one
+    # in their own request: they wait for someone else's, for a batch, or for the end of the work.
+    waiting = Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)
+    telling = Q(auditor=user, decisive=False)
+    own = list(waiting.filter(telling)[:OWN_BATCH])
+    for pk in [*waiting.exclude(telling)[:WEIGHED_PER_REQUEST], *(own if len(own) == OWN_BATCH else ())]:
+        weigh(pk)
     expire_leases(except_of=user)
+    assignment = _lease(user, rng)
+    for pk in () if assignment else own:
+        weigh(pk)
+    return assignment
+
+
+def _lease(user: User, rng: random.Random) -> Assignment | None:
     with transaction.atomic():
         now = timezone.now()
         desk = lock_desk(user)

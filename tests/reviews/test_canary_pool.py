@@ -3,7 +3,9 @@ from collections import Counter
 
 import pytest
 from django.core.exceptions import ValidationError
+from django.db import connection
 from django.http import Http404
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from accounts.models import Notification
@@ -15,12 +17,13 @@ from auditplatform.steps.canaries import steps
 from reviews.actions.decisions import decide
 from reviews.actions.dispatch import fill_queue, next_assignment
 from reviews.actions.sweep import sweep as sweep_all
+from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.access import ready_canaries, revealable_canaries
 from reviews.canaries.actions import confirm_canary, dispute, keep_canary, retire_canary, spend_canary
 from reviews.canaries.health import health_of
 from reviews.canaries.suggestions import suggested
 from reviews.canaries.sweep import sweep
-from reviews.models import Calibration, Canary, Pause
+from reviews.models import Assignment, Calibration, Canary, Pause
 from scopes.actions import write_scope
 from scopes.drafts import ClauseDraft
 from scopes.models import Role
@@ -63,6 +66,26 @@ def test_a_dry_pool_marks_the_work_and_tells_the_senior_once(client):
     scene.add_canaries(1)
     assert not review(me, GOOD).unchecked
     assert list(steps(scene.senior)) == []
+
+
+def test_with_no_worker_the_next_request_costs_the_same_after_a_canary():
+    scene = Scene(auditors=2, count=4)
+    scene.add_canaries(1)
+    scene.start()
+    queries = []
+    for auditor, coin in zip(scene.auditors, (CANARY, REAL), strict=True):
+        first = next_assignment(auditor, coin)
+        assert (first.canary_id is not None) == (coin is CANARY)
+        submit_verdict(actor=auditor, assignment=first, judgement=GOOD)
+        with CaptureQueriesContext(connection) as captured:
+            following = next_assignment(auditor, REAL)
+        queries.append(len(captured))
+        while following:
+            submit_verdict(actor=auditor, assignment=following, judgement=GOOD)
+            following = next_assignment(auditor, REAL)
+        assert not Assignment.objects.filter(unweighed=True).exists()
+
+    assert queries[0] == queries[1]
 
 
 def test_exposure_is_spread_and_capped(monkeypatch):
