@@ -29,7 +29,7 @@ class Heads(random.Random):
 
 def fill(lab: Lab) -> None:
     auditor = lab.people["auditor"]
-    _review_enough_for_feedback(auditor, lab.quiz)
+    _review_enough_for_feedback(auditor, lab)
     for team in (lab.ward, lab.quiz):
         _spread_over_weeks(team)
     feedback.issue(auditor, timezone.now(), Heads(0))
@@ -37,12 +37,15 @@ def fill(lab: Lab) -> None:
         appeal(actor=pause.auditor, pause=pause, text="Simulated: I think I misunderstood the scope. May I try again?")
 
 
-def _review_enough_for_feedback(auditor: User, team: Team) -> None:
+def _review_enough_for_feedback(auditor: User, lab: Lab) -> None:
     """One miss among them, on a canary that the senior then gives up for teaching."""
     missed = None
     for _ in range(feedback.FEWEST_VERDICTS - auditor.assignments.filter(state=Assignment.State.DONE).count()):
-        assignment = next_assignment(auditor, team.rng if missed else Heads(0))
-        if not missed and assignment and assignment.canary and assignment.canary.flawed:
+        assignment = next_assignment(auditor, lab.rng if missed else Heads(0))
+        if assignment is None:
+            break
+        team = lab.ward if assignment.case.environment == lab.ward.environment else lab.quiz
+        if not missed and assignment.canary and assignment.canary.flawed:
             missed = assignment.canary
             team.review(auditor, PROFILES["stamper"])
             spend_canary(actor=team.senior, canary=missed)

@@ -16,9 +16,9 @@ def tell_auditor(pause: Pause, event: str, headline: LiteralString) -> None:
 
 
 def tell_admins(pause: Pause, event: str, headline: LiteralString) -> None:
-    admins = User.objects.filter(is_admin=True, is_active=True).exclude(
-        pk=pause.paused_by_id if event == "began" else 0
-    )
+    admins = User.objects.filter(is_admin=True, is_active=True)
+    if event == "began" and pause.paused_by_id:
+        admins = admins.exclude(pk=pause.paused_by_id)
     _tell(list(admins), pause, event, headline, "pause")
 
 

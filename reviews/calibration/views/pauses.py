@@ -94,7 +94,7 @@ def look(request: Request, public_id: UUID) -> HttpResponse:
     for assignment, (_, words) in zip(latest, listed(one.case.rollout for one in latest), strict=True):
         assert assignment.canary
         verdict = next(iter(assignment.verdicts.all()), None)
-        answer = answer_of(verdict and verdict.label, flawed=assignment.canary.flawed)
+        answer = answer_of(verdict.label if verdict else None, flawed=assignment.canary.flawed)
         wrong = answer in (Answer.MISSED, Answer.FALSE_ALARM)
         answers.append({"assignment": assignment, "words": words, "verdict": verdict, "wrong": wrong})
     context = {
