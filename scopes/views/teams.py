@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from accounts.http import Request
 from accounts.refusals import refusals_on
@@ -11,7 +12,7 @@ from scopes import actions
 from scopes.access import access_environment
 from scopes.eligibility import Eligibility
 from scopes.forms.grants import TeamGrantForm
-from scopes.models import Role
+from scopes.models import Environment, Role
 
 
 def grant_team(request: Request, public_id: UUID) -> HttpResponse:
@@ -37,6 +38,20 @@ def grant_team(request: Request, public_id: UUID) -> HttpResponse:
                 ]
                 context["refused"] = list((refused | outcome.refused).items())
                 return render(request, "scopes/team_granted.html", context)
-        context["ready"] = [(person, eligibility.waits(person, role), eligibility.notes(person)) for person in ready]
+        doubts = _doubts(environment, role)
+        context["ready"] = [
+            (person, eligibility.waits(person, role) + eligibility.notes(person), doubts.get(person.pk))
+            for person in ready
+        ]
         context |= {"refused": list(refused.items()), "previewed": True}
     return render(request, "scopes/grant_team.html", context)
+
+
+def _doubts(environment: Environment, role: str) -> dict[int, str]:
+    """Who starts unticked, and why: renewing a team must not quietly undo a revocation."""
+    current = environment.grants.filter(revoked_at=None, expires_at__gt=timezone.now())
+    others = environment.grants.exclude(user__in=current.filter(role=role).values("user"))
+    revoked = {grant.user_id: "A grant of theirs here was revoked." for grant in others.exclude(revoked_at=None)}
+    return revoked | {
+        grant.user_id: f"Already assigned as {grant.get_role_display().lower()}." for grant in others & current
+    }

@@ -49,3 +49,16 @@ def test_one_refusal_stops_nobody_else(db):
         expires_at=timezone.now() + timedelta(days=9),
     )
     assert (list(outcome.refused), outcome.assigned) == ([unvetted], {vetted: "Assigned"})
+
+
+def test_whoever_was_revoked_or_holds_another_role_starts_unticked(client, db):
+    environment, firm = make_environment(), Organisation.objects.create(name="A firm")
+    working, revoked, senior = (
+        make_member(environment, role, organisation=firm) for role in ("auditor", "auditor", "senior")
+    )
+    revoked.grants.update(revoked_at=timezone.now())
+    client.force_login(make_researcher())
+    answers = {"organisation": firm.public_id, "role": "auditor", "expires_at": "2999-01-02"}
+    page = client.post(reverse("grant-team", args=[environment.public_id]), answers).text
+    assert [f'{user.public_id}" checked' in page for user in (working, revoked, senior)] == [True, False, False]
+    assert "was revoked" in page
