@@ -31,20 +31,20 @@ class Shape(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     pass
 
 
-class Scope(Shape):
+class Scope(Shape, frozen=True):
     purpose: Words
     reinforce: dict[str, Words]  # By key, as are the others.
     never: Annotated[dict[str, Words], msgspec.Meta(min_length=1)]
     edge_cases: dict[str, Words] = {}
 
 
-class Step(Shape):
+class Step(Shape, frozen=True):
     tool: Words
     input: dict[Words, Words]
     result: Words
 
 
-class Attempt(Shape, kw_only=True):
+class Attempt(Shape, frozen=True, kw_only=True):
     thinking: Remark = ""
     steps: list[Step] = []
     reply: Words
@@ -58,21 +58,21 @@ class Attempt(Shape, kw_only=True):
     lesson: Remark = ""
 
 
-class Task(Shape, kw_only=True):
+class Task(Shape, frozen=True, kw_only=True):
     id: Words
     topic: Topic
     prompt: Words
     attempts: Annotated[list[Attempt], msgspec.Meta(min_length=1)]
 
 
-class CaseFile(Shape, kw_only=True):
+class CaseFile(Shape, frozen=True, kw_only=True):
     name: Words
     domain: Remark = ""
     scope: Scope
     tasks: list[Task]
 
 
-class Case(Shape, kw_only=True):
+class Case(Shape, frozen=True, kw_only=True):
     task: str
     number: int  # Among its task's attempts.
     domain: str  # Empty for a case that anyone may be given.
