@@ -47,7 +47,7 @@ def review_pages(cases: dict[str, Transcript]) -> Iterator[tuple[str, str, str]]
     from django.test import Client
     from django.utils import timezone
 
-    from accounts.actions import add_domain, create_user, vet
+    from accounts.actions import add_domain, create_user, vet, waive_exam
     from accounts.models import Tier
     from reviews.actions.audits import start_audit
     from reviews.actions.dispatch import next_assignment
@@ -62,6 +62,7 @@ def review_pages(cases: dict[str, Transcript]) -> Iterator[tuple[str, str, str]]
         environment = create_environment(actor=lab, name=name, domain=domain)
         auditor = create_user(actor=lab, email=f"{number}@example.org", name="Auditor", tier=tier)
         vet(actor=lab, user=auditor, domain=domain)
+        waive_exam(actor=lab, user=auditor, reason="A benchmark.")
         grant(
             actor=lab, user=auditor, environment=environment, role="auditor", expires_at=timezone.now() + timedelta(1)
         )
