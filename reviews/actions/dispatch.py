@@ -218,6 +218,7 @@ def _pick_canary(user: User, case: Case, rng: random.Random) -> Canary | None:
     unused = list(
         servable_canaries(user, case.environment_id)
         .filter(flawed=rng.random() < 0.5)
+        .alias(original=ORIGINAL)
         .exclude(original__in=queued.values_list(ORIGINAL))
         .annotate(uses=Count("assignments"))
         .order_by("uses", "pk")[:50]
