@@ -82,7 +82,7 @@ def _fill(rng: random.Random) -> None:
         team.confirm_canaries(pool_size)
         audit = start_audit(actor=researcher, part=part, size=size, seed=7)
         if not teams:
-            for role in ["auditor"] * 3 + ["senior", "lead"]:  # So that their histories have something in them.
+            for role in [Role.AUDITOR] * 3 + [Role.SENIOR, Role.LEAD]:  # To give them a history.
                 team.review(people[role], replace(PROFILES["expert"], unsure=0))
         _work_part_of(audit, team, share_opened)
         teams.append(team)
