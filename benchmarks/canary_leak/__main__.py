@@ -14,7 +14,6 @@ import numpy as np
 from tqdm import tqdm
 
 from auditplatform.local.launch import open_database
-from auditplatform.local.scratch import scratch_database
 from benchmarks.canary_leak import detection
 from benchmarks.canary_leak.features import Row
 from benchmarks.report import count, print_table, seeded_parser
@@ -77,6 +76,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
         django.setup()
+        from auditplatform.local.scratch import scratch_database
+
         with open_database(migrate=False), scratch_database():
             results = [measure(name, options.environments, options.seed) for name in options.scenes]
     print_table(HEADER, [line for _, line in results], labels=4)

@@ -54,7 +54,9 @@ def auc_of(scores: np.ndarray, evidence: Evidence, rng: np.random.Generator) -> 
     weights = rng.multinomial(rollouts, np.full(rollouts, 1 / rollouts), RESAMPLES)[:, evidence.rollout]
     first, second = weights[:, canary], weights[:, ~canary]
     resampled = ((first @ wins) * second).sum(axis=1) / np.maximum(1, first.sum(axis=1) * second.sum(axis=1))
-    return Auc(wins.mean(), *np.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]))
+    # Two rollouts each help to score the other, so a chance likeness counts twice and doubles the variance.
+    margin = stats.norm.ppf((1 + LEVEL) / 2) * np.sqrt(2 * resampled.var())
+    return Auc(wins.mean(), max(0, wins.mean() - margin), min(1, wins.mean() + margin))
 
 
 def held_out_scores(make_model: Callable[[], Any], evidence: Evidence, rng: np.random.Generator) -> np.ndarray:
