@@ -60,7 +60,7 @@ def review_pages(cases: dict[str, Transcript]) -> Iterator[tuple[str, str, str]]
     domain = add_domain(actor=lab, name="Benchmarks")
     for number, (name, one) in enumerate(cases.items()):
         environment = create_environment(actor=lab, name=name, domain=domain)
-        auditor = create_user(actor=lab, email=f"{number}@example.org", name="Auditor", tier=tier)
+        auditor = create_user(actor=lab, email=f"{number}@example.org", name="Auditor", tier=tier, is_simulated=True)
         vet(actor=lab, user=auditor, domain=domain)
         waive_exam(actor=lab, user=auditor, reason="A benchmark.")
         grant(

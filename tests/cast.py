@@ -6,6 +6,7 @@ from itertools import count
 from django.utils import timezone
 
 from accounts.models import Domain, Qualification, Tier, User, Vetting
+from accounts.models.vetting import Terms
 from scopes.actions import ClauseDraft, create_environment, write_scope
 from scopes.models import ClauseKind, Environment, Grant, Role
 
@@ -71,6 +72,7 @@ def make_environment(rank: int = 1, domain: str | None = "Medicine", with_scope:
 def make_member(environment: Environment, role: Role | str, qualified: bool = True, **fields) -> User:
     """Someone just cleared for the environment, vetted for its domain, qualified, and granted the role for 30 days."""
     user = make_user(environment.tier.rank, **{"name": f"{Role(role).label} {_number()}", **fields})
+    user.acceptances.create(terms=Terms.current())
     sponsor = environment.current_version().author or make_researcher()
     if environment.domain:
         Vetting.objects.create(user=user, domain=environment.domain, approved_by=sponsor)

@@ -8,7 +8,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from accounts.actions import create_user, vet, waive_exam
+from accounts.actions.applications import accept_terms
 from accounts.models import Organisation, User
+from accounts.models.vetting import Terms
 from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
 from reviews.access import inbox_of
 from reviews.actions.decisions import decide
@@ -100,6 +102,8 @@ def hire_team(
 
 def assign(*, admin: User, researcher: User, user: User, environment: Environment, role: Role) -> None:
     assert environment.domain
+    if not user.is_simulated:
+        accept_terms(actor=user, version=Terms.current().number)
     vet(actor=admin, user=user, domain=environment.domain, evidence="An example account; no real person was vetted.")
     waive_exam(actor=admin, user=user, reason="An example account; no real person sat the exam.")
     grant(actor=researcher, user=user, environment=environment, role=role, expires_at=timezone.now() + GRANTED_FOR)

@@ -7,6 +7,7 @@ import time
 from playwright.sync_api import expect
 
 from accounts.models import Domain, Qualification, Vetting
+from accounts.models.vetting import Terms
 from reviews.models import Assignment, Calibration
 from tests.cast import PASSWORD, make_researcher, make_user
 
@@ -55,6 +56,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
     for person in (senior, *auditors):
         Vetting.objects.create(user=person, domain=geography, approved_by=researcher)
         Qualification.objects.create(user=person, basis=Qualification.Basis.EXAM)
+        person.acceptances.create(terms=Terms.current())
 
     def sign_in(user):
         page = browser.new_context(base_url=stack.url).new_page()
