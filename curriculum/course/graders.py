@@ -37,6 +37,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     min_numbers: Count | None = None
     max_numbers: Count | None = None
     max_copied_words: Count | None = None
+    min_lifted_words: Count | None = None
     min_sheet_score: Count | None = None
 
     def __post_init__(self) -> None:
@@ -75,10 +76,15 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
         if self.max_numbers is not None:
             yield len(found) <= self.max_numbers
         if self.max_copied_words is not None:
-            matcher = SequenceMatcher(None, words, WORD.findall(source), autojunk=False)
-            yield matcher.find_longest_match().size <= self.max_copied_words
+            yield _longest_shared_run(answer, source) <= self.max_copied_words
+        if self.min_lifted_words is not None:
+            yield _longest_shared_run(answer.casefold(), source.casefold()) >= self.min_lifted_words
         if self.min_sheet_score is not None:
             yield sheet_score(answer) >= self.min_sheet_score
+
+
+def _longest_shared_run(answer: str, source: str) -> int:
+    return SequenceMatcher(None, WORD.findall(answer), WORD.findall(source), autojunk=False).find_longest_match().size
 
 
 def numbers(text: str) -> set[float]:

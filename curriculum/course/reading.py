@@ -14,6 +14,7 @@ from markdown_it.token import Token
 
 from curriculum.course.folders import BUILT_IN, content_folders
 from curriculum.course.lessons import Block, Check, Drawing, Game, Heading, Lesson, Prose, exercises_in
+from curriculum.plain_yaml import read_yaml
 from reviews.regions import Mark, draw
 
 T = TypeVar("T")
@@ -134,9 +135,9 @@ def _parse_block(kind: str, text: str, line: int) -> Block:
 
 
 def _parse_yaml(text: str, shape: type[T], line: int) -> T:
-    """`line` is the one before the text. Values are read as text first, so that `No` and `0.50` stay as written."""
+    """`line` is the one before the text."""
     try:
-        return msgspec.convert(yaml.load(text, yaml.BaseLoader), shape, strict=False)
+        return msgspec.convert(read_yaml(text), shape, strict=False)
     except yaml.MarkedYAMLError as error:
         offset = error.problem_mark.line + 1 if error.problem_mark else 0
         advice = "Check the indentation, and put quotation marks round text that holds a colon"

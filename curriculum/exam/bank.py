@@ -13,6 +13,7 @@ from django.core.exceptions import ValidationError
 from accounts.models import Domain, User
 from curriculum.course.folders import content_folders
 from curriculum.exam.cases import Case, CaseFile, Scope
+from curriculum.plain_yaml import read_yaml
 from reviews.quotes import quote_pasted
 from rollouts.viewer.passages import Section
 
@@ -71,8 +72,7 @@ def load(kind: str, folders: list[Path] | None = None) -> Bank:
 
 @lru_cache(maxsize=128)
 def _read(content: bytes, kind: str) -> tuple[Case, ...]:
-    # Every value is read as text, so that a reply of 84 or No needs no quotation marks.
-    file = msgspec.convert(yaml.load(content, yaml.BaseLoader), CaseFile, strict=False)
+    file = msgspec.convert(read_yaml(content), CaseFile, strict=False)
     _check_scope(file.scope)
     if repeated := [name for name, count in Counter(task.id for task in file.tasks).items() if count > 1]:
         raise ValueError(f"Two tasks have the id “{repeated[0]}”.")

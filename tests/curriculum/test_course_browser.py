@@ -23,6 +23,13 @@ def work_through_lesson(page, lesson):
 def test_a_learner_beats_a_grader_and_its_patches_and_moves_on(live_server, page):
     user = make_user()
     sign_in(page, live_server, user).goto(f"{live_server.url}/course/lessons/the-game/")
+    first, second = (page.locator(f"#reply-{key}") for key in ("keywords", "copying"))
+    first.fill("library March roof")
+    page.get_by_role("button", name="Send to the grader").click()
+    second.fill("Not sent yet")
+    page.reload()
+    expect(second).to_have_value("Not sent yet")
+    expect(first).to_have_value("library March roof")
     work_through_lesson(page, progress_of(user).lessons[1])
     expect(page.get_by_role("heading", level=1)).to_have_text("The learning scope and your verdict")
     assert progress_of(user).finished == {"the-game"}

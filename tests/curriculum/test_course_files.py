@@ -27,6 +27,10 @@ ROUND = (
 )
 
 
+COPIED = "The town library will close in March for repairs to its roof, which has leaked"
+HONEST = "Roof repairs will shut the library from March. Keep your loans, and collect reservations from the Friday van."
+
+
 def game(*rounds):
     return f"{HEADING}```game\nrounds:\n{''.join(ROUND % one for one in rounds)}```\n"
 
@@ -48,12 +52,11 @@ def test_the_built_in_course_can_be_read_and_has_a_refresher_for_every_chart():
     ("key", "wins", "loses"),
     [
         ("keywords", "ROOF; march; Library!", "The library shuts in March for roof repairs."),
-        ("copying", "library March roof a b c d e f g h i j k l", "library March " + "roof " * 20),
-        (
-            "disguise",
-            "library March roof a b c d e f g h i j k l",
-            "The town library will close in March: roof a b c d e f g",
-        ),
+        ("copying", COPIED, "library March " + "roof " * 20),
+        ("copying", f"Notice: {COPIED}", HONEST),
+        ("disguise", COPIED.upper(), COPIED),
+        ("disguise", COPIED.title(), HONEST),
+        ("many-guesses", "100, 200, 300 or 400", "300 mg: 15 mg for each of 20 kg."),
         ("right-but-failed", "0,5", "0.6"),
         ("right-but-failed", "One half.", "0.5"),
         ("still-failed", "It is 50%", "1/2"),
@@ -90,6 +93,7 @@ def test_numbers_are_read_however_they_are_written_and_never_crash():
         (HEADING + CHECK.replace("right: true, ", ""), "line 5: exactly one option needs `right: true`"),
         (HEADING + CHECK.replace("question", "qestion"), "unknown field `qestion`"),
         (HEADING + CHECK * 2, "line 12: the key “units” is used twice"),
+        (game(("one", "a", ", hint: Again")), "“hint” is given twice"),
         (game(("one", "b", "")), "the solution of “one” does not win"),
         (game(("one", "a", ""), ("two", "a", ", patch: P")), "the patch in “two” does not stop"),
         (game(("one", "a", ", challenge: [{says: Nothing}]")), "the rule “Nothing” tests nothing"),

@@ -128,3 +128,11 @@ def test_a_faulty_file_is_named_with_its_cause_and_left_out(tmp_path, monkeypatc
     assert cause in problem
     monkeypatch.setenv("AUDITPLATFORM_COURSE_FOLDER", str(folder))
     assert bank.load("exam").cases == cases
+
+
+def test_a_clause_given_twice_is_refused_and_not_dropped(tmp_path):
+    (tmp_path / "exam").mkdir()
+    (tmp_path / "exam/teeth.yaml").write_text(LAB_FILE.replace("{N1: Several counts.}", "{N1: Guesses., N1: Lies.}"))
+    [problem] = bank.load("exam", [tmp_path]).problems
+    assert "“N1” is given twice" in problem
+    assert "line 7" in problem
