@@ -1,4 +1,4 @@
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 from django.http import Http404
 
@@ -34,6 +34,12 @@ def current_vettings() -> QuerySet[Vetting]:
 
 def current_qualifications() -> QuerySet[Qualification]:
     return Qualification.objects.filter(withdrawn_at=None)
+
+
+def excused_from_paperwork() -> QuerySet[User]:
+    """Whoever was reviewing before terms and languages were asked for, and the simulated, who cannot state them."""
+    earlier = Qualification.objects.filter(user=OuterRef("pk"), basis=Qualification.Basis.EARLIER_WORK)
+    return User.objects.filter(Q(is_simulated=True) | Exists(earlier))
 
 
 def people_for(user: User) -> QuerySet[User]:

@@ -10,7 +10,7 @@ from accounts.languages import language_name
 from accounts.models import User
 from reviews.access import audits_for, working_grants
 from reviews.models import Audit, Case, Pause
-from scopes.access import live_grants, qualified_grants
+from scopes.access import grants_awaiting_terms, live_grants, qualified_grants
 from scopes.models import REVIEWING_ROLES
 
 
@@ -27,6 +27,14 @@ class Idle:
 def why_idle(user: User) -> Idle:
     if user.is_researcher:
         return _why_researcher_is_idle(user)
+    if grants_awaiting_terms().filter(user=user).exists():
+        return Idle(
+            "Accept the confidentiality terms to start",
+            "You are assigned to a task. You will see it once you have accepted them.",
+            action="Read the terms",
+            url=reverse("accept-terms"),
+            is_getting_started=True,
+        )
     live = live_grants().filter(user=user, role__in=REVIEWING_ROLES)
     if not live.exists():
         return _why_no_access(user)
@@ -51,7 +59,7 @@ def why_idle(user: User) -> Idle:
     if unread := live.exclude(pk__in=qualified_grants()).values_list("environment__language", flat=True).first():
         return Idle(
             f"You are assigned to a task in {language_name(unread)}",
-            "That is not among your languages, so you are given none of its work. If you read it well, add it.",
+            "You have not listed it among your languages, so you are given none of its work. If you read it, add it.",
             action="Change your languages",
             url=reverse("state-languages"),
         )

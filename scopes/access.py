@@ -5,8 +5,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Now
 from django.shortcuts import get_object_or_404
 
-from accounts.access import current_qualifications, current_vettings
+from accounts.access import current_qualifications, current_vettings, excused_from_paperwork
 from accounts.models import User
+from accounts.models.vetting import Acceptance
 from scopes.models import REVIEWING_ROLES, Environment, Grant, Role, Token
 
 # Beside researchers: who reads the prompt, sandbox and grader, and who writes those and the scope.
@@ -26,6 +27,7 @@ def _live_grants() -> QuerySet[Grant]:
     designed = Grant.objects.filter(user=OuterRef("user"), environment=OuterRef("environment"), role=Role.DESIGNER)
     return Grant.objects.filter(
         ~Q(role__in=REVIEWING_ROLES) | (Exists(vetted) & ~Exists(designed)),
+        _terms_are_settled(),
         revoked_at=None,
         expires_at__gt=Now(),
         user__is_active=True,
@@ -34,8 +36,22 @@ def _live_grants() -> QuerySet[Grant]:
     )
 
 
+def grants_awaiting_terms() -> QuerySet[Grant]:
+    """They open nothing, not even the environment's name, until their holder accepts the confidentiality terms."""
+    return Grant.objects.filter(revoked_at=None, expires_at__gt=Now()).exclude(_terms_are_settled())
+
+
+def _terms_are_settled() -> Q:
+    """Any version will do, so that new terms stop nobody. A designer wrote what the terms protect."""
+    return Q(role=Role.DESIGNER) | Exists(Acceptance.objects.filter(user=OuterRef("user"))) | _is_excused()
+
+
+def _is_excused() -> Exists:
+    return Exists(excused_from_paperwork().filter(pk=OuterRef("user")))
+
+
 def qualified_grants() -> QuerySet[Grant]:
-    """Live reviewing grants whose holder is qualified, and reads the environment's language or has stated none yet."""
+    """Live reviewing grants whose holder is qualified, and reads the environment's language."""
     return _qualified_grants().all()
 
 
@@ -43,7 +59,9 @@ def qualified_grants() -> QuerySet[Grant]:
 def _qualified_grants() -> QuerySet[Grant]:
     return live_grants().filter(
         Exists(current_qualifications().filter(user=OuterRef("user"))),
-        Q(environment__language="") | Q(user__languages=[]) | Q(user__languages__contains=[F("environment__language")]),
+        Q(environment__language="")
+        | Q(user__languages__contains=[F("environment__language")])
+        | (Q(user__languages=[]) & _is_excused()),
         role__in=REVIEWING_ROLES,
     )
 

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from accounts.access import current_qualifications, current_vettings
+from accounts.access import current_qualifications, current_vettings, excused_from_paperwork
 from accounts.models import User
 from accounts.models.vetting import Acceptance, Declaration
 from scopes.models import REVIEWING_ROLES, Environment, Role
@@ -36,13 +36,16 @@ class Eligibility:
 
     def waits(self, user: User, role: str) -> list[str]:
         """What keeps work from someone who may hold the role."""
-        found = []
+        found, language = [], self.environment.language
+        is_excused = user.pk in self._excused
+        if role != Role.DESIGNER and user.pk not in self._accepted and not is_excused:
+            found.append("Sees nothing here until they accept the confidentiality terms. Their home page asks them to.")
         if role in REVIEWING_ROLES:
             if user.pk not in self._qualified:
                 found.append(
                     "Has not passed the exam. They can take the course and exam now, or an admin can waive it."
                 )
-            if self.environment.language and user.languages and self.environment.language not in user.languages:
+            if language and language not in user.languages and (user.languages or not is_excused):
                 found.append(
                     f"Does not list {self.environment.language_name} among their languages. If they read it, they can "
                     "add it to their application."
@@ -52,7 +55,7 @@ class Eligibility:
     def notes(self, user: User) -> list[str]:
         """What a researcher should know, though it stops nothing."""
         found = []
-        if user.pk not in self._accepted and not user.is_simulated:
+        if user.pk in self._excused and user.pk not in self._accepted and not user.is_simulated:
             found.append("Has not accepted the confidentiality terms.")
         if (declared := self._declarations.get(user.pk)) and declared.has_conflicts:
             found.append(f"Declared a conflict: {', '.join(declared.organisations) or 'an admin can read it'}.")
@@ -61,6 +64,10 @@ class Eligibility:
     @cached_property
     def _qualified(self) -> set[int]:
         return set(current_qualifications().values_list("user", flat=True))
+
+    @cached_property
+    def _excused(self) -> set[int]:
+        return set(excused_from_paperwork().values_list("pk", flat=True))
 
     @cached_property
     def _accepted(self) -> set[int]:

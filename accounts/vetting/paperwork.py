@@ -1,4 +1,4 @@
-"""What a person has stated about themselves. An application needs all of it; work never waits for it."""
+"""What a person has stated about themselves. An application needs all of it."""
 
 from dataclasses import dataclass
 

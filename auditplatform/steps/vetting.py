@@ -9,7 +9,7 @@ from accounts.models import User
 from accounts.vetting.expiry import expiring_invitations, expiring_vettings
 from accounts.vetting.paperwork import paperwork_of
 from auditplatform.steps.step import Step, count
-from scopes.access import environments_for, live_grants
+from scopes.access import environments_for, grants_awaiting_terms, live_grants
 from scopes.expiry import expiring_grants
 from scopes.models import REVIEWING_ROLES, Role
 
@@ -71,7 +71,9 @@ def _for_outsider(user: User, reviews: bool) -> Iterator[Step]:
         yield Step(title, detail, "Apply", reverse(url_name))
     elif paperwork.missing:
         first = paperwork.missing[0]
-        yield Step(f"Please {first.task}", "This does not hold up your work.", "Do it now", reverse(first.url_name))
+        is_held_up = grants_awaiting_terms().filter(user=user).exists()
+        detail = "You are assigned to a task, and will see it once you have." if is_held_up else "It takes a minute."
+        yield Step(f"Please {first.task}", detail, "Do it now", reverse(first.url_name))
     for application in applications:
         if application.decided_at and not is_vetted:
             url = reverse("amend-application", args=[application.public_id])

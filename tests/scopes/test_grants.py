@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.actions import vet
 from accounts.models import AuditEvent, User
+from accounts.models.vetting import Terms
 from scopes.access import live_grants
 from scopes.actions import extend, grant, revoke
 from scopes.eligibility import Eligibility
@@ -25,6 +26,7 @@ def in_days(days):
 def vetted(environment):
     user = make_user(environment.tier.rank)
     vet(actor=make_admin(), user=user, domain=environment.domain)
+    user.acceptances.create(terms=Terms.current())
     return user
 
 

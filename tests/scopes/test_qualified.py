@@ -10,20 +10,20 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.actions import require_exam, waive_exam
+from accounts.actions import require_exam, vet, waive_exam
 from accounts.actions.applications import publish_terms, state_languages
 from accounts.models import AuditEvent, Organisation, Qualification
-from accounts.models.vetting import Application
+from accounts.models.vetting import Application, Terms
 from accounts.vetting.expiry import expiring_vettings
 from auditplatform.demo import vetting as demo
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.team import Team
 from reviews.actions.dispatch import next_assignment
 from scopes.access import qualified_grants
-from scopes.actions import set_language
+from scopes.actions import grant, set_language
 from scopes.eligibility import Eligibility
 from scopes.models import Role
-from tests.cast import make_admin, make_environment, make_member, make_researcher
+from tests.cast import make_admin, make_environment, make_member, make_researcher, make_user
 from tests.reviews.work import Scene
 
 pytestmark = pytest.mark.django_db
@@ -34,6 +34,40 @@ def scene():
     scene = Scene(auditors=1, count=6)
     scene.start()
     return scene
+
+
+def newcomer(scene, role):
+    """Vetted, excused the exam and assigned by others, without ever having opened the application."""
+    user, admin, environment = make_user(), make_admin(), scene.environment
+    vet(actor=admin, user=user, domain=environment.domain)
+    waive_exam(actor=admin, user=user, reason="Wrote the course.")
+    until = timezone.now() + timedelta(days=30)
+    grant(actor=scene.researcher, user=user, environment=environment, role=role, expires_at=until)
+    return user
+
+
+@pytest.mark.parametrize("role", [Role.AUDITOR, Role.LEAD, Role.RED_TEAMER])
+def test_a_grant_opens_nothing_until_the_terms_are_accepted(client, scene, role):
+    user, scope = newcomer(scene, role), reverse("scope", args=[scene.environment.public_id])
+    client.force_login(user)
+    home = client.get("/").text
+    assert ("Please accept the confidentiality terms" in home, scene.environment.name in home) == (True, False)
+    assert client.get(reverse("next-review")).context["idle"].url == reverse("accept-terms")
+    assert client.get(scope).status_code == 404
+    [wait] = Eligibility(scene.environment).waits(user, role)
+    assert "confidentiality terms" in wait
+
+    client.post(reverse("accept-terms"), {"accept": "on", "version": Terms.current().number})
+    assert client.get(scope).status_code == 200
+    assert bool(next_assignment(user)) == (role != Role.RED_TEAMER)
+    assert Eligibility(scene.environment).waits(user, role) == []
+
+
+def test_a_designer_is_not_asked_for_the_terms(client, scene):
+    designer, eligibility = newcomer(scene, Role.DESIGNER), Eligibility(scene.environment)
+    client.force_login(designer)
+    assert client.get(reverse("scope", args=[scene.environment.public_id])).status_code == 200
+    assert eligibility.waits(designer, Role.DESIGNER) + eligibility.notes(designer) == []
 
 
 def test_work_waits_for_the_exam_or_a_waiver_with_a_reason(client, scene):
@@ -92,15 +126,15 @@ def test_the_reasons_given_agree_with_the_rule(client, language):
     client.force_login(make_researcher())
     settings = {"name": "A", "tier": environment.tier_id, "domain": environment.domain_id, "language": language}
     saved = client.post(reverse("environment-settings", args=[environment.public_id]), settings, follow=True)
-    assert ("This put 1 grant on hold" in saved.text) == bool(language)
+    assert ("This put 2 grants on hold" in saved.text) == bool(language)
     environment.refresh_from_db()
     served = {grant.user for grant in qualified_grants()}
-    assert served == set(people[: 2 if language else 3])
+    assert served == set(people[1:2] if language else people[:3])
     assert served == {user for user in people if not Eligibility(environment).waits(user, Role.AUDITOR)}
 
 
 def test_those_who_were_reviewing_keep_working_with_no_languages_and_no_terms(scene):
-    [auditor] = scene.auditors
+    auditor = newcomer(scene, Role.AUDITOR)
     lapsed, revoked = (make_member(scene.environment, Role.AUDITOR) for _ in range(2))
     lapsed.grants.update(expires_at=timezone.now() - timedelta(days=1))
     revoked.grants.update(revoked_at=timezone.now())
@@ -111,7 +145,7 @@ def test_those_who_were_reviewing_keep_working_with_no_languages_and_no_terms(sc
     for _ in range(2):
         import_module("scopes.migrations.0006_qualify_earlier_reviewers").qualify_earlier_reviewers(apps, None)
     assert sorted(Qualification.objects.values_list("user", "basis")) == [
-        (user.pk, "earlier_work") for user in (scene.senior, auditor, lapsed)
+        (user.pk, "earlier_work") for user in (scene.senior, *scene.auditors, auditor, lapsed)
     ]
     publish_terms(actor=make_admin(), text="New terms.", based_on=1)
     set_language(actor=scene.researcher, environment=scene.environment, language="fr")
@@ -122,6 +156,8 @@ def test_the_demo_leaves_the_admin_an_application_and_a_renewal_and_stops_nobody
     environment = make_environment()
     people = {role: make_member(environment, role) for role in ("auditor", "senior", "lead", "red_teamer")}
     rng, simulated = random.Random(0), make_member(environment, Role.AUDITOR)
+    simulated.is_simulated = True
+    simulated.save()
     team = Team(environment, {}, rng, people["senior"], {simulated: "good"})
     vendor = Organisation.objects.create(name="A firm")
     demo.fill(Lab(make_admin(), people | {"researcher": make_researcher()}, vendor, team, team, rng))
