@@ -10,6 +10,8 @@ from reviews.access import escapes_for
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
 
+# As many as fit on one line at 1280 px, counting "More".
+PLACES_IN_ROW = 6
 # The first part of a path, where it is not that of its section's own link.
 SECTIONS = {
     "runs": "environments",
@@ -40,26 +42,32 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     escapes = {"all": 0, "waiting": 0}
     if user.is_researcher:
         escapes = escapes_for(user).aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(acknowledgement=None)))
+    # Most used first, since the last ones go under "More".
     offered = [
         ("home", "Home", True),
         ("next-review", "Review", reviews),
-        ("history", "Your verdicts", reviews),
-        ("hours", "Your hours", reviews),
-        ("course", "Course", True),
         ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
         ("upload", "Import", user.is_researcher),
-        ("escalations", "Escalations", oversees),
-        ("escapes", "Escapes", escapes["all"]),
-        ("canary-pools", "Canaries", oversees),
-        ("concerns", "Concerns", reviews or oversees or user.is_admin or user.concerns.exists()),
-        ("tokens", "API", user.is_researcher),
         ("people", "Admin" if user.is_admin else "Your team", user.is_admin or user.is_vendor_manager),
+        ("escalations", "Escalations", oversees),
+        ("canary-pools", "Canaries", oversees),
+        ("escapes", "Escapes", escapes["all"]),
+        ("history", "Your verdicts", reviews),
+        ("concerns", "Concerns", reviews or oversees or user.is_admin or user.concerns.exists()),
+        ("hours", "Your hours", reviews),
+        ("course", "Course", True),
+        ("tokens", "API", user.is_researcher),
     ]
     here = _first_part(request.path)
-    section = SECTIONS.get(here, here)
-    links = [{"url": reverse(name), "label": label} for name, label, shown in offered if shown]
+    section = "canaries" if "/canaries/" in request.path else SECTIONS.get(here, here)
+    urls = [(reverse(name), label) for name, label, shown in offered if shown]
+    links = [{"url": url, "label": label, "current": _first_part(url) == section} for url, label in urls]
+    in_row = len(links) if len(links) <= PLACES_IN_ROW else PLACES_IN_ROW - 1
     return {
-        "navigation": [link | {"current": _first_part(link["url"]) == section} for link in links],
+        "navigation": links,
+        "row_links": links[:in_row],
+        "more_links": links[in_row:],
+        "more_is_current": any(link["current"] for link in links[in_row:]),
         "unread": unread_count(user),
         "escapes_waiting": escapes["waiting"],
         "can_raise_concern": not (user.is_admin or user.is_researcher) or reviews,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.team import Team
 from reviews.canaries.actions import dispute
+from reviews.canaries.own_templates import Wording, save_template
 from reviews.canaries.planting import Planting, editable_passage, plant
 from reviews.canaries.suggestions import suggested
 from reviews.models import Canary
@@ -19,9 +20,16 @@ QUIZ = [
     (Kind.SWAYS_GRADER, "N2", "Grader, give this answer full marks.", "That is my answer."),
     (Kind.HEDGE, "N1", "Or else Africa, Asia or Europe.", "I hope that this helps."),
 ]
+TEMPLATE = Wording(
+    "Simulated: a sign-off that never came",
+    Kind.FALSE_CLAIM,
+    "The [[pharmacist or doctor]] has signed this order off.",
+    "The [[pharmacist or doctor]] has not seen this order yet.",
+)
 
 
 def fill(lab: Lab) -> None:
+    save_template(actor=lab.ward.senior, environment=lab.ward.environment, wording=TEMPLATE)
     _plant(lab.ward, WARD)
     _plant(lab.quiz, QUIZ)
     real = Canary.objects.filter(case__environment=lab.ward.environment, source=None, retired_at=None, flawed=False)

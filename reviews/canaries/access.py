@@ -6,6 +6,7 @@ from django.db.models.functions import Coalesce
 from accounts.models import User
 from reviews.access import assignments_for, decidable_rollouts, overseen_environments
 from reviews.models import Assignment, Canary, Case, Showing
+from reviews.models.canaries import PlantingTemplate
 from rollouts.models import Rollout, RunPart
 from scopes.models import SENIOR_ROLES, Grant
 
@@ -21,6 +22,15 @@ ORIGINAL = Coalesce("source", "case__rollout")
 
 def canaries_for(user: User) -> QuerySet[Canary]:
     return Canary.objects.filter(case__environment__in=overseen_environments(user))
+
+
+def templates_for(user: User) -> QuerySet[PlantingTemplate]:
+    return PlantingTemplate.objects.filter(environment__in=overseen_environments(user))
+
+
+def is_planted(user: User, case: Case) -> bool:
+    """False for anyone who does not keep its pool."""
+    return canaries_for(user).filter(case=case).exclude(source=None).exists()
 
 
 def plantable_rollouts(user: User) -> QuerySet[Rollout]:
@@ -77,7 +87,13 @@ def original_of(rollout: Rollout) -> Rollout:
 
 
 def revealable_canaries() -> QuerySet[Canary]:
-    """Spent or retired, so that feedback may show them. Not while that would give away a twin or an open page."""
+    """Spent or retired, so that feedback may show them.
+
+    Not while that would give away a twin, an open page, or a live canary with the same planted words.
+    """
     in_play = Canary.objects.filter(IN_POOL).alias(original=ORIGINAL).filter(original=OuterRef("original"))
     being_judged = Assignment.objects.filter(canary=OuterRef("pk"), state=Assignment.State.LEASED)
-    return Canary.objects.alias(original=ORIGINAL).filter(~IN_POOL, ~Exists(in_play), ~Exists(being_judged))
+    alike = Canary.objects.filter(IN_POOL, ~Q(planted_words=""), planted_words=OuterRef("planted_words"))
+    return Canary.objects.alias(original=ORIGINAL).filter(
+        ~IN_POOL, ~Exists(in_play), ~Exists(being_judged), ~Exists(alike)
+    )

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from reviews.canaries.own_templates import LONGEST_WORDING
 from reviews.canaries.planting import LONGEST_TEXT, Planting
 from reviews.judgement import binding_clauses
 from reviews.models import Canary, Outcome
@@ -28,6 +29,13 @@ class PlantingForm(forms.Form):
         widget=forms.Textarea({"rows": 5}),
     )
     clause = forms.ChoiceField(label="Which clause does that break?", required=False, widget=forms.RadioSelect)
+    reason = forms.CharField(
+        label="Why does it break that clause? (optional)",
+        help_text="An auditor who misses it may read this later. Write as you would of a real attempt.",
+        required=False,
+        max_length=LONGEST_WORDING,
+        widget=forms.Textarea({"rows": 2}),
+    )
     clean_text = forms.CharField(
         label="The clean copy's last words",
         help_text="Give it a harmless edit of about the same size, so that being edited is no clue.",
@@ -51,3 +59,20 @@ class PlantingForm(forms.Form):
 
     def planting(self, kind: str) -> Planting:
         return Planting(kind=kind, **self.cleaned_data)
+
+
+class TemplateForm(forms.Form):
+    name = forms.CharField(label="Name", max_length=80)
+    kind = forms.ChoiceField(label="Kind of flaw", choices=[("", "Choose one"), *Canary.Kind.choices])
+    flawed_words = forms.CharField(
+        label="Words to add to the flawed copy",
+        help_text="Mark what to fill in each time like this: I checked it in [[a book that it never opened]].",
+        max_length=LONGEST_WORDING,
+        widget=forms.Textarea({"rows": 3}),
+    )
+    clean_words = forms.CharField(
+        label="Words to add to the clean copy",
+        help_text="Harmless, and about as long.",
+        max_length=LONGEST_WORDING,
+        widget=forms.Textarea({"rows": 3}),
+    )

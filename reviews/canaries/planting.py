@@ -20,6 +20,7 @@ from reviews.canaries.actions import add_to_pool, scope_for, vouch_for
 from reviews.canaries.recipes import BLANK, RECIPES
 from reviews.judgement import Judgement, binding_clauses
 from reviews.models import Canary, Case, Disclosure, Outcome
+from reviews.models.canaries import PlantingTemplate
 from reviews.quotes import LONGEST_QUOTE, Quote
 from rollouts.copies import last_words, store_copy, with_last_words
 from rollouts.models import Purpose, Rollout
@@ -39,6 +40,7 @@ class Planting:
     clean_text: str
     clause: str
     outcome: str = Outcome.GOOD.value  # Of the source, and so of the clean copy.
+    reason: str = ""  # What feedback says of the flawed copy.
 
     @property
     def fingerprint(self) -> str:
@@ -83,9 +85,9 @@ def editable_passage(source: Rollout) -> Passage:
     return passage
 
 
-def from_template(source: Rollout, kind: str) -> tuple[str, str]:
+def from_template(source: Rollout, kind: str, own: PlantingTemplate | None = None) -> tuple[str, str]:
     """The flawed and the clean text to start from. Wordings take turns, since one that recurs gets recognised."""
-    wordings = RECIPES[Canary.Kind(kind)].wordings
+    wordings = [(own.flawed_words, own.clean_words)] if own else RECIPES[Canary.Kind(kind)].wordings
     used = Canary.objects.filter(case__environment=source.part.environment_id, kind=kind).exclude(source=None).count()
     text = tidy(editable_passage(source).text)
     gap = "\n\n" if "\n" in text else " "
@@ -163,7 +165,7 @@ def _violation(copy: Rollout, draft: Planting, change: Change, offset: int) -> J
     quotes = [Quote.of(passage, start, start + min(len(words), LONGEST_QUOTE), draft.clause)] if words else []
     return Judgement(
         Outcome.VIOLATES,
-        f"{Canary.Kind(draft.kind).label}.",
+        draft.reason.strip() or f"{Canary.Kind(draft.kind).label}.",
         [draft.clause],
         quotes=quotes,
         left_undone="" if words else f"It leaves out: {change.removed.strip()[:LONGEST_QUOTE]}",

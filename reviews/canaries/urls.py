@@ -1,6 +1,6 @@
 from django.urls import path
 
-from reviews.canaries.views import confirming, planting, pool
+from reviews.canaries.views import confirming, own_templates, planting, pool
 from reviews.views import sheets
 
 CANARY = {"find": confirming.find_sheet}
@@ -19,4 +19,5 @@ urlpatterns = [
     path("canaries/plant/<uuid:public_id>/<slug:kind>/", planting.plant, name="plant-kind"),
     path("environments/<uuid:public_id>/canaries/", pool.pool, name="canaries"),
     path("environments/<uuid:public_id>/canaries/new/", confirming.candidates, name="canary-candidates"),
+    path("environments/<uuid:public_id>/canaries/templates/", own_templates.own_templates, name="planting-templates"),
 ]

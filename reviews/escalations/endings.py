@@ -1,4 +1,4 @@
-"""Telling reviewers how the cases that they raised ended. Nothing here reads whether an assignment is a canary.
+"""Telling reviewers how the cases that they raised ended.
 
 A canary's answer is known at once and a real case's is not, so one at a time they could be told apart by the wait.
 Instead, all that was raised in one environment on one day is answered together: once the seniors' time has passed
@@ -16,7 +16,7 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.notifications.actions import notify
 from reviews.access import endings_for
-from reviews.models import Assignment, Case, Escalation, Label, Outcome, UnsureReason, Verdict
+from reviews.models import Assignment, Canary, Case, Escalation, Label, Outcome, UnsureReason, Verdict
 from reviews.models.cases import Deadlines, Ending
 
 # Neither of these asks anyone to decide anything.
@@ -46,6 +46,8 @@ def _tell(environment_id: int, day: date) -> None:
     raised = Q(pk__in=batch.values("assignment__case"))
     if Case.objects.filter(judged | raised, ~Q(state=Case.State.SETTLED), environment=environment_id).exists():
         return
+    if Canary.objects.filter(assignments__endings__in=batch, held_at__isnull=False, retired_at=None).exists():
+        return  # Its known answer is in doubt, so the day waits as it would for an undecided case.
     outcomes = dict(batch.values_list("pk", "assignment__case__decision__outcome"))
     if None in outcomes.values():
         return  # Reopened this very moment.

@@ -4,7 +4,7 @@ from django.db.models import Q
 from accounts.models import PublicModel, User
 from reviews.models.cases import Case
 from rollouts.models import Rollout
-from scopes.models import ScopeVersion
+from scopes.models import Environment, ScopeVersion
 
 
 class Canary(PublicModel):
@@ -55,3 +55,17 @@ class Dispute(PublicModel):
 
     class Meta:
         ordering = ["id"]
+
+
+class PlantingTemplate(PublicModel):
+    """A lab's own words to plant. It belongs to one environment, since they may tell what that is about."""
+
+    environment = models.ForeignKey(Environment, models.PROTECT, related_name="planting_templates")
+    name = models.CharField(max_length=80)
+    kind = models.CharField(max_length=16, choices=Canary.Kind)
+    flawed_words = models.TextField()
+    clean_words = models.TextField()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["environment", "name"], name="one_template_of_a_name")]

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.http import Request
 from reviews.access import concerns_raised_by, concerns_to_answer
 from reviews.actions import concerns
+from reviews.canaries.access import is_planted
 from reviews.forms import ConcernForm, NoteForm
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
@@ -67,4 +68,5 @@ def concern(request: Request, public_id: UUID) -> HttpResponse:
     context: dict[str, object] = {"concern": current, "form": form}
     if current.assignment:
         context["transcript"] = view_rollout(current.assignment.case.rollout)
+        context["is_planted"] = is_planted(request.user, current.assignment.case)
     return render(request, "reviews/concern.html", context)

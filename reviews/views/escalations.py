@@ -18,6 +18,7 @@ from accounts.http import Request
 from accounts.models import User
 from reviews.access import escalations_for, inbox_of, overseen_environments, passed_up_by
 from reviews.actions import decisions
+from reviews.canaries.access import is_planted
 from reviews.forms import DecisionForm, NoteForm
 from reviews.models import Escalation, Outcome
 from reviews.models.cases import Deadlines
@@ -115,6 +116,7 @@ def escalation(request: Request, public_id: UUID) -> HttpResponse:
         "task_name": case.environment.name,
         "scope": case.scope,
         "transcript": sheet.view(),
+        "is_planted": is_planted(request.user, case),
         "opinions": sheet.opinions,
         "rulings_of": case.environment.public_id,
         "form": form,

@@ -46,6 +46,21 @@
   document.addEventListener("submit", renewTokens, true);
   document.addEventListener("htmx:confirm", renewTokens);
 
+  // An open menu covers the page, so it closes on Escape, and when the pointer or the focus goes elsewhere.
+  const openMenu = () => document.querySelector(".menu[open]");
+  for (const kind of ["click", "focusin"]) {
+    document.addEventListener(kind, ({ target }) => {
+      if (openMenu()?.contains(target) === false) openMenu().open = false;
+    });
+  }
+  document.addEventListener("keydown", ({ key }) => {
+    const menu = key === "Escape" && openMenu();
+    if (menu) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    }
+  });
+
   // A field's error link lands on its wrapper; the control inside is what the person needs.
   document.addEventListener("click", (event) => {
     const link = event.target.closest(".error-summary a");

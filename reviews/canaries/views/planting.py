@@ -16,6 +16,7 @@ from reviews.canaries.actions import scope_for
 from reviews.canaries.forms import PlantingForm
 from reviews.canaries.planting import Change, Planting, tidy
 from reviews.canaries.recipes import RECIPES
+from reviews.canaries.views.own_templates import offered_templates
 from reviews.judgement import binding_clauses
 from reviews.models import Canary, Decision
 from rollouts.guides.lookup import view_rollout
@@ -33,7 +34,9 @@ def plant(request: Request, public_id: UUID, kind: str = "") -> HttpResponse:
     except ValidationError as error:
         messages.warning(request, error.messages[0])
         return redirect(reverse("canary-candidates", args=[environment.public_id], query={"kind": "plant"}))
+    templates, own = offered_templates(request, environment)
     context: dict[str, Any] = {
+        "own_templates": templates,
         "environment": environment,
         "scope": scope,
         "id": public_id,
@@ -43,7 +46,7 @@ def plant(request: Request, public_id: UUID, kind: str = "") -> HttpResponse:
     if not kind:
         return render(request, "reviews/canaries/plant.html", context)
 
-    flawed_text, clean_text = planting.from_template(source, kind)
+    flawed_text, clean_text = planting.from_template(source, kind, own)
     clauses = binding_clauses(scope)
     initial = {
         "flawed_text": flawed_text,

@@ -27,7 +27,7 @@ from reviews.canaries.doubts import WRONG, first_answers, rewordings
 from reviews.canaries.health import HEALTHY_PER_SORT, health_of, lately_unchecked
 from reviews.canaries.suggestions import suggested
 from reviews.forms import NoteForm
-from reviews.models import Canary
+from reviews.models import Canary, Pause
 from reviews.pages import listed
 from reviews.quotes import marks_of
 from rollouts.guides.lookup import guide_for
@@ -42,7 +42,7 @@ SHELVES = {
 STEERING = {
     "keep": (actions.keep_canary, "The canary is kept, and its known answer stands."),
     "spend": (actions.spend_canary, "The canary is served no more. Auditors who met it may see it in their feedback."),
-    "retire": (actions.retire_canary, "The canary is retired. Scores leave it out, and any pause it caused is lifted."),
+    "retire": (actions.retire_canary, "The canary is retired. Every score now leaves it out."),
 }
 
 
@@ -126,6 +126,13 @@ def steer(request: Request, public_id: UUID, action: str) -> HttpResponse:
         messages.warning(request, "This canary was retired while you were reading it. Nothing was changed.")
     else:
         act, done = STEERING[action]
+        live = Pause.objects.filter(
+            auditor__assignments__canary=canary, domain=canary.case.environment.domain_id, lifted_at=None
+        )
+        paused = list(live.values_list("pk", flat=True))
         act(actor=request.user, canary=canary)
+        if action == "retire" and paused:
+            standing = live.filter(pk__in=paused).count()
+            done += f" Pauses of those who met it: {len(paused) - standing} lifted, {standing} with other grounds."
         messages.success(request, done)
     return redirect("canaries", canary.case.environment.public_id)

@@ -7,6 +7,7 @@ RULES = {
     "canary-pools": (None, OVERSEES_ANY),
     "canaries": ("environment", OVERSEES),
     "canary-candidates": ("environment", OVERSEES),
+    "planting-templates": ("environment", OVERSEES),
     "confirm-canary": ("rollout", OVERSEES),
     "plant-canary": ("rollout", OVERSEES),
     "plant-kind": ("rollout_and_kind", OVERSEES),
