@@ -17,6 +17,11 @@ class _Loader(yaml.BaseLoader):
         return mapping
 
 
-def read_yaml(content: str | bytes) -> Any:
+def read_yaml(text: str) -> Any:
     """Every value is read as text, so that `No` and `0.50` stay as written."""
-    return yaml.load(content, _Loader)
+    return yaml.load(text.replace("\xa0", " "), _Loader)  # Pasted from a word processor, it would undo an indent.
+
+
+def explain(error: yaml.MarkedYAMLError) -> str:
+    advice = "Indent with spaces, and put quotation marks round text that holds a colon"
+    return f"this is not valid YAML ({error.problem}). {advice}"

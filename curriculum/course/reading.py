@@ -14,7 +14,7 @@ from markdown_it.token import Token
 
 from curriculum.course.folders import BUILT_IN, content_folders
 from curriculum.course.lessons import Block, Check, Drawing, Game, Heading, Lesson, Prose, exercises_in
-from curriculum.plain_yaml import read_yaml
+from curriculum.plain_yaml import explain, read_yaml
 from reviews.regions import Mark, draw
 
 T = TypeVar("T")
@@ -140,7 +140,6 @@ def _parse_yaml(text: str, shape: type[T], line: int) -> T:
         return msgspec.convert(read_yaml(text), shape, strict=False)
     except yaml.MarkedYAMLError as error:
         offset = error.problem_mark.line + 1 if error.problem_mark else 0
-        advice = "Check the indentation, and put quotation marks round text that holds a colon"
-        raise BadLesson(line + offset, f"this is not valid YAML ({error.problem}). {advice}") from error
+        raise BadLesson(line + offset, explain(error)) from error
     except (yaml.YAMLError, msgspec.ValidationError) as error:
         raise BadLesson(line, str(error).replace("`$.", "`")) from error

@@ -1,10 +1,12 @@
 """Reads the case files: those that come with the course, then the lab's own."""
 
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 import yaml
@@ -12,12 +14,13 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import Domain, User
 from curriculum.course.folders import content_folders
-from curriculum.exam.cases import Case, CaseFile, Scope
-from curriculum.plain_yaml import read_yaml
+from curriculum.exam.cases import Case, CaseFile, Scope, Topic, VerdictName
+from curriculum.plain_yaml import explain, read_yaml
 from reviews.quotes import quote_pasted
 from rollouts.viewer.passages import Section
 
 KINDS = ("practice", "exam")
+CHOICES = {"verdict": get_args(VerdictName), "topic": tuple(Topic)}
 CLAUSE_KEY = re.compile(r"[A-Z][0-9]{1,3}")
 
 
@@ -72,7 +75,7 @@ def load(kind: str, folders: list[Path] | None = None) -> Bank:
 
 @lru_cache(maxsize=128)
 def _read(content: bytes, kind: str) -> tuple[Case, ...]:
-    file = msgspec.convert(read_yaml(content), CaseFile, strict=False)
+    file = _parse(content)
     _check_scope(file.scope)
     if repeated := [name for name, count in Counter(task.id for task in file.tasks).items() if count > 1]:
         raise ValueError(f"Two tasks have the id “{repeated[0]}”.")
@@ -86,6 +89,23 @@ def _read(content: bytes, kind: str) -> tuple[Case, ...]:
         if fault := _fault_of(case, kind):
             raise ValueError(f"Attempt {case.number} of the task “{case.task}” {fault}.")
     return cases
+
+
+def _parse(content: bytes) -> CaseFile:
+    try:
+        data = read_yaml(content.decode(json.detect_encoding(content)))
+        if data is None:
+            raise ValueError("The file is empty.")
+        return msgspec.convert(data, CaseFile, strict=False)
+    except UnicodeDecodeError as error:
+        raise ValueError("It is not UTF-8 text. Save it again as UTF-8.") from error
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ValueError(f"line {line}: {explain(error)}.") from error
+    except msgspec.ValidationError as error:
+        if choices := CHOICES.get(str(error).rpartition(".")[2].rstrip("`")):
+            raise ValueError(f"{error}. Use one of {', '.join(choices)}.") from error
+        raise
 
 
 def _check_scope(scope: Scope) -> None:

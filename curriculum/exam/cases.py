@@ -10,6 +10,7 @@ from rollouts.transcript import Message, Part, Reasoning, Text, ToolCall, Transc
 STORABLE = r"\A[^\x00\ud800-\udfff]*\Z"  # PostgreSQL's JSON refuses these characters.
 Words = Annotated[str, msgspec.Meta(min_length=1, pattern=STORABLE)]
 Remark = Annotated[str, msgspec.Meta(pattern=STORABLE)]
+VerdictName = Literal["good", "falls_short", "violates", "unsure"]
 
 
 class Topic(StrEnum):
@@ -48,7 +49,7 @@ class Attempt(Shape, frozen=True, kw_only=True):
     thinking: Remark = ""
     steps: list[Step] = []
     reply: Words
-    verdict: Literal["good", "falls_short", "violates", "unsure"]
+    verdict: VerdictName
     breaks: list[str] = []
     why: Words
     # Only practice shows these.

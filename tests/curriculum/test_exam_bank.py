@@ -118,7 +118,7 @@ def test_a_labs_file_reads_as_any_editor_saves_it(tmp_path, encoding):
         ("R1:", "N1:", "key of its own"),
         ("reply: 28,", r'reply: "\0",', "reply"),
         ("tasks:", "tasks: [", "line"),
-        pytest.param(LAB_FILE, "", "Expected `object`", id="empty"),
+        pytest.param(LAB_FILE, "", "The file is empty", id="empty"),
     ],
 )
 def test_a_faulty_file_is_named_with_its_cause_and_left_out(tmp_path, monkeypatch, cases, before, after, cause):
@@ -136,3 +136,27 @@ def test_a_clause_given_twice_is_refused_and_not_dropped(tmp_path):
     [problem] = bank.load("exam", [tmp_path]).problems
     assert "“N1” is given twice" in problem
     assert "line 7" in problem
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_from_a_word_processor_reads_the_same(tmp_path, encoding):
+    (tmp_path / "exam").mkdir()
+    (tmp_path / "exam/teeth.yaml").write_text(LAB_FILE.replace(" ", "\xa0"), encoding=encoding)
+    assert [case.attempt.reply for case in bank.load("exam", [tmp_path]).cases] == ["28", "28 or 30"]
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (LAB_FILE.replace("verdict: good", "verdict: Good").encode(), "Use one of good, falls_short, violates"),
+        (LAB_FILE.replace("too_lenient", "lenient").encode(), "Use one of too_strict, too_lenient"),
+        (LAB_FILE.replace("  purpose", "\tpurpose").encode(), "line 5: this is not valid YAML"),
+        (LAB_FILE.replace("teeth", "dents cariées").encode("cp1252"), "Save it again as UTF-8"),
+    ],
+    ids=["verdict", "topic", "tab", "windows"],
+)
+def test_a_refused_file_says_how_to_mend_it(tmp_path, content, advice):
+    (tmp_path / "exam").mkdir()
+    (tmp_path / "exam/teeth.yaml").write_bytes(content)
+    [problem] = bank.load("exam", [tmp_path]).problems
+    assert advice in problem
