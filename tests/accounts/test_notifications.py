@@ -218,3 +218,12 @@ def test_the_list_shows_repeats_once_and_opening_one_reads_them_all(client):
     assert client.get(reverse("open-notification", args=[newest.public_id])).url == "/history/"
     assert unread_count(user) == 1
     assert list(client.get(reverse("notifications")).context["page"]) == [older, newest]
+
+
+@pytest.mark.parametrize("headline", ["There is news", "There is news."])
+def test_every_listed_sentence_ends_in_one_full_stop(client, headline):
+    user = make_user()
+    notify([user], key="news", headline=headline, path="/")
+    client.force_login(user)
+
+    assert ">There is news.</a>" in client.get(reverse("notifications")).text
