@@ -56,7 +56,7 @@ def test_a_seniors_escape_report_outlives_a_reload_and_a_sign_in_and_reaches_a_r
 
     page.get_by_role("link", name="Raise a concern").click()
     page.get_by_label("What worries you?").fill("Private")
-    page.locator(".menu summary").click()
+    page.locator(".account summary").click()
     with page.expect_navigation():
         page.get_by_role("button", name="Sign out").click()
     assert page.evaluate(NOTHING_KEPT)
