@@ -7,6 +7,7 @@ from django.urls import reverse
 from accounts.models import User
 from accounts.notifications.access import unread_count
 from reviews.access import escapes_for
+from reviews.models.hours import Stint
 from scopes.access import live_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
 
@@ -38,6 +39,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     has_site_role = user.is_admin or user.is_researcher or user.is_vendor_manager
     # Someone with no role yet, or whose grant ended, still gets the review page, which says why it is empty.
     reviews = bool(roles & set(REVIEWING_ROLES)) or not (roles or has_site_role)
+    has_begun = reviews and (bool(roles) or user.assignments.exists())
     oversees = user.is_researcher or bool(roles & set(SENIOR_ROLES))
     escapes = {"all": 0, "waiting": 0}
     if user.is_researcher:
@@ -52,9 +54,9 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("escalations", "Escalations", oversees),
         ("canary-pools", "Canaries", oversees),
         ("escapes", "Escapes", escapes["all"]),
-        ("history", "Your verdicts", reviews),
-        ("concerns", "Concerns", reviews or oversees or user.is_admin or user.concerns.exists()),
-        ("hours", "Your hours", reviews),
+        ("history", "Your verdicts", has_begun),
+        ("concerns", "Concerns", has_begun or oversees or user.is_admin or user.concerns.exists()),
+        ("hours", "Your hours", has_begun or (reviews and Stint.objects.filter(user=user).exists())),
         ("course", "Course", True),
         ("tokens", "API", user.is_researcher),
     ]
