@@ -12,8 +12,11 @@ from auditplatform.steps import (
     course,
     escalations,
     escapes,
+    gates,
     hours,
+    reports,
     reviewing,
+    rollback,
     runs,
     vetting,
 )
@@ -25,7 +28,21 @@ from scopes.access import live_grants
 from scopes.models import Role
 
 # Most pressing first.
-SUBJECTS = [escapes, runs, escalations, vetting, course, calibration, canaries, reviewing, building, hours]
+SUBJECTS = [
+    escapes,
+    gates,
+    rollback,
+    reports,
+    runs,
+    escalations,
+    vetting,
+    course,
+    calibration,
+    canaries,
+    reviewing,
+    building,
+    hours,
+]
 
 
 def home(request: Request) -> HttpResponse:

@@ -172,7 +172,13 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 3}}
-    for task in ("reviews.tasks.sweep", "rollouts.tasks.sweep", "scopes.tasks.sweep", "accounts.tasks.sweep")
+    for task in (
+        "reviews.tasks.sweep",
+        "rollouts.tasks.sweep",
+        "scopes.tasks.sweep",
+        "accounts.tasks.sweep",
+        "findings.tasks.sweep",
+    )
 }
 
 LOGGING = {

@@ -9,7 +9,22 @@ from django.utils import timezone
 
 from accounts.actions import add_organisation, create_user, invite
 from accounts.models import Tier, User
-from auditplatform.demo import calibration, canaries, course, dosing, escalations, flaws, geography, hours, vetting
+from auditplatform.demo import (
+    calibration,
+    canaries,
+    course,
+    dosing,
+    escalations,
+    flaws,
+    gates,
+    geography,
+    hours,
+    monitors,
+    reports,
+    rollback,
+    vetting,
+    waves,
+)
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.reviewers import PROFILES
 from auditplatform.simulation.team import GRANTED_FOR, Team, assign, hire_team
@@ -97,7 +112,19 @@ def _fill(rng: random.Random) -> None:
     flaws.report_flaws(teams[1], flaws.QUIZ)
     flaws.report_escape(ward)
     whole = Lab(admin, people, vendor, ward, teams[1], rng)
-    for subject in (vetting, course, canaries, calibration, escalations, hours):
+    for subject in (
+        vetting,
+        course,
+        canaries,
+        calibration,
+        escalations,
+        monitors,
+        waves,
+        rollback,
+        gates,
+        reports,
+        hours,
+    ):
         subject.fill(whole)
 
 
