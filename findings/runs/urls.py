@@ -1,8 +1,8 @@
 from django.urls import path
 
-from findings.views import overviews
+from findings.runs import views
 
 urlpatterns = [
-    path("environments/<uuid:public_id>/", overviews.environment_page, name="environment"),
-    path("runs/<uuid:public_id>/", overviews.run_page, name="run"),
+    path("environments/<uuid:public_id>/", views.environment_page, name="environment"),
+    path("runs/<uuid:public_id>/", views.run_page, name="run"),
 ]
