@@ -13,6 +13,7 @@ urlpatterns = [
     path("", include("accounts.vetting.urls")),
     path("", include("scopes.urls")),
     path("", include("rollouts.urls")),
+    path("", include("rollouts.lineage.urls")),
     path("", include("rollouts.monitoring.urls")),
     path("", include("reviews.urls")),
     path("", include("curriculum.course.urls")),
