@@ -1,8 +1,10 @@
 from celery import shared_task
 
-from accounts.notifications.delivery import deliver_due
+from accounts.notifications import delivery as mail
+from accounts.webhooks import delivery as webhooks
 
 
 @shared_task
 def sweep() -> None:
-    deliver_due()
+    mail.deliver_due()
+    webhooks.deliver_due()

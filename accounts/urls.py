@@ -3,6 +3,7 @@ from django.urls import path
 
 from accounts.models import Domain, Organisation, Tier
 from accounts.views import invitations, people, signin, site, trail
+from accounts.webhooks import views as webhooks
 
 urlpatterns = [
     # Of allauth's pages, only those that need no mail server, and no open sign-up.
@@ -30,5 +31,9 @@ urlpatterns = [
     path("settings/tiers/<uuid:public_id>/", site.rename, {"model": Tier}, name="rename-tier"),
     path("settings/domains/<uuid:public_id>/", site.rename, {"model": Domain}, name="rename-domain"),
     path("settings/organisations/<uuid:public_id>/", site.rename, {"model": Organisation}, name="rename-organisation"),
+    path("settings/webhooks/", webhooks.webhooks, name="webhooks"),
+    path("settings/webhooks/<uuid:public_id>/test/", webhooks.try_webhook, name="try-webhook"),
+    path("settings/webhooks/<uuid:public_id>/remove/", webhooks.remove_webhook, name="remove-webhook"),
+    path("settings/webhooks/deliveries/<uuid:public_id>/again/", webhooks.send_again, name="resend-webhook"),
     path("audit-trail/", trail.audit_trail, name="audit-trail"),
 ]

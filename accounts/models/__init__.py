@@ -3,6 +3,7 @@ from accounts.models.notifications import Notification
 from accounts.models.people import Domain, Invitation, Organisation, PasswordLink, Tier, User, Vetting
 from accounts.models.site import AuditEvent, Site
 from accounts.models.vetting import Qualification
+from accounts.webhooks.models import Webhook
 
 __all__ = [
     "AuditEvent",
@@ -17,5 +18,6 @@ __all__ = [
     "Tier",
     "User",
     "Vetting",
+    "Webhook",
     "append_only",
 ]
