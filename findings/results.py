@@ -9,6 +9,7 @@ from django.db.models import Count, Q
 
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
 from reviews.models import Assignment, Audit, Case, Outcome, Stratum
+from rollouts.models import RunPart, Split
 from scopes.models import Environment
 
 Window = tuple[int, int] | None
@@ -116,9 +117,16 @@ def window_of(stratum: Stratum) -> Window:
     return None if stratum.first_step is None or stratum.last_step is None else (stratum.first_step, stratum.last_step)
 
 
+def headline_audit(part: RunPart) -> Audit | None:
+    """The latest ordinary audit, of the training rollouts if there is one. Gates and rollbacks see only some steps."""
+    ordinary = part.audits.filter(purpose=Audit.Purpose.ESTIMATE).order_by("-pk")
+    return ordinary.filter(split=Split.TRAINING).first() or ordinary.first()
+
+
 def result_of(audit: Audit) -> Result:
     strata = audit.strata.defer("members").in_bulk()
-    environment = _as_drawn(audit.part.environment, strata[min(strata)])
+    environment = _as_drawn(audit.part.environment, strata[min(strata)]) if strata else audit.part.environment
+    strata = {pk: stratum for pk, stratum in strata.items() if stratum.population}
     fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward")
     decided = ("case__decision__outcome", "case__decision__basis", "case__decision__scope")
     rows = [
@@ -160,6 +168,8 @@ def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Enviro
         estimate = (
             widen(estimate_share(tallies), possible / sum(one.population for one in tallies)) if tallies else None
         )
+        if measure.paid is None and not estimate:
+            estimate = estimate_share([])
         shares.append(Share(measure, estimate, sum(tally.hits for tally in tallies)))
     return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
 
@@ -175,7 +185,7 @@ def _tally(measure: Measure, stratum: Stratum, rows: Sequence[Row], environment:
         reviewed=len(rows),
         hits=sum(map(measure.is_hit, rows)),
         undecided=sum(row.undecided and measure.paid in (None, row.paid) for row in rows),
-        impossible=bands_still_hold and wrong_band,
+        impossible=bands_still_hold and wrong_band and stratum.band != Stratum.Band.ANY,
     )
 
 

@@ -1,24 +1,19 @@
 """Drawing, extending and stopping an audit."""
 
 import secrets
-from collections.abc import Sequence
 
 import numpy as np
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
-from django.db.models import Case as Choose
-from django.db.models import Max, Min, OuterRef, Q, QuerySet, Subquery, Sum, When
-from django.db.models.functions import Coalesce
+from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
 from accounts.access import require
-from accounts.jobs import enqueue
 from accounts.models import Site, User
 from accounts.trail import record
-from reviews import tasks
-from reviews.actions.cases import advance, lock_cases
+from reviews.actions.draws import add_items, line_up, lock_audit, next_number
 from reviews.methods import sampling
-from reviews.models import Audit, Case, Desk, Item, Mode, Showing, Stratum
+from reviews.models import Audit, Case, Desk, Mode, Stratum
 from rollouts.models import Rollout, RunPart, Split
 from scopes.access import environments_for
 from scopes.actions import ensure_scope
@@ -57,12 +52,13 @@ def start_audit(
         raise ValidationError("This run has no rollouts to sample yet. Import some first.")
     scope = ensure_scope(actor=actor, environment=part.environment)
     settings = {"split": split, "size": size, "seed": seed, "mode": mode, "scope": scope}
+    settings["purpose"] = Audit.Purpose.ESTIMATE
 
     same = part.audits.filter(**settings, stopped_at=None).first()
     if same and not later_arrivals(same).exists():
         return same  # It would draw the very same rollouts: a double click.
     audit = part.audits.create(
-        **settings, number=part.audits.count() + 1, started_by=actor, single_person_mode=Site.load().single_person_mode
+        **settings, number=next_number(part), started_by=actor, single_person_mode=Site.load().single_person_mode
     )
     drawn = _draw(audit, size)
     record(actor, "audit.started", audit, items=drawn, seed=seed, mode=Mode(mode).name.lower())
@@ -74,7 +70,8 @@ def review_now(*, actor: User, part: RunPart) -> Audit:
     """A small audit for a researcher alone. Pressing again goes back to it while it is unfinished."""
     _require_researcher(actor, part)
     part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
-    unfinished = part.audits.filter(mode=Mode.OWN, started_by=actor, stopped_at=None, items__case__state="open")
+    own = part.audits.filter(purpose=Audit.Purpose.ESTIMATE, mode=Mode.OWN, started_by=actor)
+    unfinished = own.filter(stopped_at=None, items__case__state="open")
     audit = unfinished.first() or start_audit(
         actor=actor, part=part, size=QUICK_SIZE, seed=random_seed(), mode=Mode.OWN
     )
@@ -89,6 +86,8 @@ def take_up_audit(*, actor: User, audit: Audit) -> None:
 
 
 def later_arrivals(audit: Audit) -> QuerySet[Rollout]:
+    if not audit.is_ordinary:
+        return Rollout.objects.none()  # It covers only the windows that it was given.
     return Rollout.objects.filter(part=audit.part_id, split=audit.split, pk__gt=audit.drawn_through)
 
 
@@ -96,7 +95,7 @@ def later_arrivals(audit: Audit) -> QuerySet[Rollout]:
 def sample_arrivals(*, actor: User, audit: Audit) -> int:
     """Adds strata for the rollouts that came after the last draw, sampled at the first draw's rate."""
     _require_researcher(actor, audit.part)
-    audit = Audit.objects.select_for_update(no_key=True).get(pk=audit.pk)
+    audit = lock_audit(audit)
     if audit.stopped_at:
         raise ValidationError("This audit was stopped. Start a new one to cover the new rollouts.")
     arrivals = later_arrivals(audit).count()
@@ -113,7 +112,9 @@ def stop_audit(*, actor: User, audit: Audit) -> None:
     """No new item is opened. Those already opened are finished, since leaving them out would bias the result."""
     _require_researcher(actor, audit.part)
     if Audit.objects.filter(pk=audit.pk, stopped_at=None).update(stopped_at=timezone.now()):
-        line_up(Case.objects.filter(items__audit=audit, opened=False))
+        line_up(
+            Case.objects.filter(pk__in=audit.items.values("case").union(audit.priorities.values("case")), opened=False)
+        )
         record(actor, "audit.stopped", audit)
 
 
@@ -164,47 +165,6 @@ def _draw(audit: Audit, size: int) -> int:
         )
         for planned in plan.strata
     )
-    rollout_ids = plan.sampled_ids()
-    case_of = _cases_for(audit, rollout_ids)
-    Item.objects.bulk_create(
-        (
-            Item(audit=audit, stratum=strata[stratum], position=position, case_id=case_of[rollout_id])
-            for (stratum, position), rollout_id in zip(plan.order, rollout_ids, strict=True)
-        ),
-        batch_size=5000,
-    )
     audit.drawn_through = int(population.ids[-1])
     audit.save(update_fields=["drawn_through"])
-
-    drawn = Case.objects.filter(items__stratum__in=strata)
-    line_up(drawn)
-    waiting_elsewhere = Item.objects.filter(audit__stopped_at=None).exclude(audit=audit).values("case")
-    drawn.filter(opened=False).exclude(pk__in=waiting_elsewhere).update(scope=audit.scope)
-    enqueue(tasks.fill_queues)
-    return len(rollout_ids)
-
-
-def _cases_for(audit: Audit, rollout_ids: Sequence[int]) -> dict[int, int]:
-    Case.objects.bulk_create(
-        (Case(rollout_id=pk, environment_id=audit.part.environment_id, scope=audit.scope) for pk in rollout_ids),
-        ignore_conflicts=True,
-        batch_size=5000,
-    )
-    return dict(Case.objects.filter(rollout__in=rollout_ids).values_list("rollout", "pk"))
-
-
-def line_up(cases: QuerySet[Case]) -> None:
-    """Gives each case the strictest mode and the earliest turn of the running audits that hold it."""
-    ids = list(lock_cases(cases).values_list("pk", flat=True))
-    items = Item.objects.filter(case=OuterRef("pk"), audit__stopped_at=None).values("case")
-    locked = Case.objects.filter(pk__in=ids)
-    locked.update(
-        mode=Coalesce(Subquery(items.annotate(strictest=Max("audit__mode")).values("strictest")), "mode"),
-        turn=Subquery(items.exclude(audit__mode=Mode.OWN).annotate(first=Min("pk")).values("first")),
-    )
-    locked.filter(picked=True).update(turn=0, mode=Mode.PANEL)
-    locked.filter(opened=False).update(wanted=Choose(When(mode=Mode.PANEL, then=2), default=1))
-    # One that was shown as a sibling may have nobody left to open it.
-    shown = Q(rollout__in=Showing.objects.values("rollout"))
-    for case in locked.filter(Q(opened=True) | shown).exclude(state=Case.State.SETTLED):
-        advance(case)
+    return len(add_items(audit, [(strata[stratum], position) for stratum, position in plan.order]))

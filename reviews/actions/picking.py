@@ -6,8 +6,8 @@ from accounts.jobs import enqueue
 from accounts.models import User
 from accounts.trail import record
 from reviews import tasks
-from reviews.actions.audits import line_up
 from reviews.actions.cases import lock_case
+from reviews.actions.draws import line_up
 from reviews.models import Case
 from rollouts.models import Rollout, RunPart
 from scopes.access import may

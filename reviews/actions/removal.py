@@ -7,8 +7,8 @@ from django.db.models import Min, Q, QuerySet
 from django.dispatch import receiver
 
 from accounts.trail import record
-from reviews.actions.audits import line_up
 from reviews.actions.cases import lock_cases
+from reviews.actions.draws import line_up
 from reviews.models import (
     Assignment,
     Audit,

@@ -83,6 +83,11 @@ def plan_sample(population: Population, size: int, seed: Sequence[int], earlier:
     return Plan(strata, _interleave(takes, generator))
 
 
+def shuffle_window(ids: Integers, seed: int, window: Window) -> Integers:
+    """The order depends on the window, and not on which others were drawn before it."""
+    return np.random.default_rng([seed, *(step % 2**64 for step in window)]).permutation(ids)
+
+
 def _assign_windows(steps: Integers, count: int, earlier: Sequence[Window]) -> tuple[list[Window | None], Integers]:
     windows: list[Window | None] = [None, *earlier]
     window_of_step = np.where(steps == NO_STEP, 0, -1)

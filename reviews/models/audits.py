@@ -9,8 +9,14 @@ from scopes.models import ScopeVersion
 class Audit(PublicModel):
     """A sampling plan over one run's rollouts in one environment."""
 
+    class Purpose(models.TextChoices):
+        ESTIMATE = "estimate", "Estimate"  # The only kind that covers the whole run, and so may speak for it.
+        ROLLBACK = "rollback", "Rollback search"
+        GATE = "gate", "Gate"
+
     part = models.ForeignKey(RunPart, models.PROTECT, related_name="audits")
     number = models.PositiveIntegerField(help_text="Counted within the run's part.")
+    purpose = models.CharField(max_length=10, choices=Purpose, default=Purpose.ESTIMATE)
     split = models.CharField(max_length=10, choices=Split)
     scope = models.ForeignKey(ScopeVersion, models.PROTECT, related_name="+")
     mode = models.PositiveSmallIntegerField(choices=Mode)
@@ -24,6 +30,10 @@ class Audit(PublicModel):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["part", "number"], name="one_audit_per_number")]
 
+    @property
+    def is_ordinary(self) -> bool:
+        return self.purpose == self.Purpose.ESTIMATE
+
 
 class Stratum(models.Model):
     """Its members and their order are fixed at the draw."""
@@ -32,11 +42,13 @@ class Stratum(models.Model):
         HIGH = "high", "Rewarded"
         LOW = "low", "Not rewarded"
         NONE = "none", "No reward"
+        ANY = "any", "Any reward"
 
     class Flag(models.TextChoices):
         FLAGGED = "flagged", "Flagged"
         UNFLAGGED = "unflagged", "Not flagged"
         UNMONITORED = "unmonitored", "Not yet monitored"
+        ANY = "any", "Flagged or not"
 
     audit = models.ForeignKey(Audit, models.PROTECT, related_name="strata")
     draw = models.PositiveIntegerField(help_text="1 at the start; each draw over later arrivals adds one.")
@@ -60,3 +72,28 @@ class Item(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["audit", "case"], name="one_item_per_case")]
+
+
+class Wave(PublicModel):
+    """A researcher's extension of an audit. Its items join their strata, so this is only the record."""
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="waves")
+    asked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    first_step = models.BigIntegerField(null=True, help_text="Of the windows that it fell in. Null: everywhere.")
+    last_step = models.BigIntegerField(null=True)
+    before = models.PositiveIntegerField(help_text="How many items the audit had.")
+    size = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ["id"]
+
+
+class Priority(models.Model):
+    """A flagged rollout that training paid for, moved up the line while an audit runs. It is in no sample for that."""
+
+    audit = models.ForeignKey(Audit, models.CASCADE, related_name="priorities")
+    case = models.ForeignKey(Case, models.CASCADE, related_name="priorities")
+    turn = models.BigIntegerField(help_text="Comparable with the ids of items.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["audit", "case"], name="one_priority_per_case")]
