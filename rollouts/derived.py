@@ -1,5 +1,6 @@
 """What is worked out from a part's rollouts and stored: step summaries, ranges, signs and groups' advantages."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.db.models.functions import Greatest, Least
 from rollouts import locks, probes
 from rollouts.formats.report import MAX_ENVIRONMENTS
 from rollouts.formats.signs import Signs
-from rollouts.models import Rollout, RunPart
+from rollouts.models import Rollout, RunPart, ToolSummary
 from rollouts.reward.rule import Rule
 from rollouts.rows import Row
 from scopes.models import Environment
@@ -19,11 +20,20 @@ from scopes.models import Environment
 MAX_SCORES = 300  # A file may name a score after each test case, and nobody weighs those.
 
 SUMMARISE = """
-    INSERT INTO rollouts_stepsummary (part_id, split, step, rollouts, scored, reward_sum) {rows}
+    INSERT INTO rollouts_stepsummary
+        (part_id, split, step, rollouts, scored, reward_sum, tokens, tokens_estimated, tool_calls) {rows}
     ON CONFLICT ON CONSTRAINT one_summary_per_step DO UPDATE SET
         rollouts = rollouts_stepsummary.rollouts + excluded.rollouts,
         scored = rollouts_stepsummary.scored + excluded.scored,
-        reward_sum = rollouts_stepsummary.reward_sum + excluded.reward_sum
+        reward_sum = rollouts_stepsummary.reward_sum + excluded.reward_sum,
+        tokens = rollouts_stepsummary.tokens + excluded.tokens,
+        tokens_estimated = rollouts_stepsummary.tokens_estimated + excluded.tokens_estimated,
+        tool_calls = rollouts_stepsummary.tool_calls + excluded.tool_calls
+"""
+SUMMARISE_TOOLS = """
+    INSERT INTO rollouts_toolsummary (part_id, split, step, tool, rollouts) {rows}
+    ON CONFLICT ON CONSTRAINT one_tool_summary_per_step DO UPDATE SET
+        rollouts = rollouts_toolsummary.rollouts + excluded.rollouts
 """
 
 
@@ -44,8 +54,11 @@ def add(part: RunPart, rows: list[Row]) -> None:
     """Count rows that were just stored into a locked part."""
     steps: dict[tuple[str, int | None], list[Any]] = {}
     for row in rows:
-        summary = steps.setdefault((row.record.split, row.record.step), [0, 0, 0.0])
+        summary = steps.setdefault((row.record.split, row.record.step), [0, 0, 0.0, 0.0, 0, 0])
         summary[0] += 1
+        summary[3] += row.record.tokens or 0
+        summary[4] += row.record.tokens_estimated
+        summary[5] += row.tool_calls
         if row.reward is not None:
             summary[1] += 1
             summary[2] += row.reward
@@ -56,12 +69,13 @@ def add(part: RunPart, rows: list[Row]) -> None:
                 seen[:] = seen[0] + 1, min(seen[1], score), max(seen[2], score)
             elif len(part.score_ranges) < MAX_SCORES:
                 part.score_ranges[name] = [1, score, score]
-    columns = "unnest(%s::text[], %s::int8[], %s::int[], %s::int[], %s::float8[])"
+    columns = "unnest(%s::text[], %s::int8[], %s::int[], %s::int[], %s::float8[], %s::float8[], %s::int[], %s::int8[])"
     with connection.cursor() as cursor:
         cursor.execute(
             SUMMARISE.format(rows=f"SELECT %s, * FROM {columns}"),
             [part.pk, *map(list, zip(*((*step, *summary) for step, summary in steps.items()), strict=True))],
         )
+    _add_tools(part, rows)
 
     part.signs = with_signs(part.signs, (row.signs for row in rows))
     if part.unsettled_from is None:
@@ -73,6 +87,21 @@ def add(part: RunPart, rows: list[Row]) -> None:
         Environment.objects.filter(widened, pk=part.environment_id).update(
             lowest_reward=Least("lowest_reward", low), highest_reward=Greatest("highest_reward", high)
         )
+
+
+def _add_tools(part: RunPart, rows: list[Row]) -> None:
+    uses = Counter(
+        (row.record.split, row.record.step, name)
+        for row in rows
+        if row.tools
+        for name in {tool[: ToolSummary.NAME_LENGTH] for tool in row.tools}
+    )
+    if uses:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                SUMMARISE_TOOLS.format(rows="SELECT %s, * FROM unnest(%s::text[], %s::int8[], %s::text[], %s::int[])"),
+                [part.pk, *map(list, zip(*uses, strict=True)), list(uses.values())],
+            )
 
 
 @transaction.atomic
@@ -104,14 +133,18 @@ def rescore(part: RunPart, rule: Rule) -> None:
     reward, values = rule.reward_sql()
     advantage = rule.advantage_sql('(PARTITION BY split, step, "group" COLLATE "C")')
     ungrouped = "file_advantage" if rule.follows_file else "NULL"
-    by_step = "SELECT %s, split, step, count(*), count(reward), coalesce(sum(reward), 0) FROM scored GROUP BY 2, 3"
+    by_step = """
+        SELECT %s, split, step, count(*), count(reward), coalesce(sum(reward), 0), coalesce(sum(tokens), 0),
+            count(*) FILTER (WHERE tokens_estimated), sum(tool_calls)
+        FROM scored GROUP BY 2, 3
+    """
     part.step_summaries.all().delete()
     with connection.cursor() as cursor:
         cursor.execute(
             f"""
             WITH scored AS MATERIALIZED (
                 SELECT id, split, step, "group", file_advantage, reward AS old_reward, advantage AS old_advantage,
-                    {reward} AS reward
+                    tokens, tokens_estimated, tool_calls, {reward} AS reward
                 FROM rollouts_rollout WHERE part_id = %s
             ), summarised AS (
                 {SUMMARISE.format(rows=by_step)}
@@ -132,7 +165,13 @@ def rescore(part: RunPart, rule: Rule) -> None:
 def recount(part: RunPart) -> None:
     """After rollouts were deleted from a locked part."""
     rescore(part, Rule.of(part.environment))
+    part.tool_summaries.all().delete()
+    by_tool = """
+        SELECT part_id, split, step, left(tool, %s), count(DISTINCT id) FROM rollouts_rollout, unnest(tools) tool
+        WHERE part_id = %s GROUP BY 1, 2, 3, 4
+    """
     with connection.cursor() as cursor:
+        cursor.execute(SUMMARISE_TOOLS.format(rows=by_tool), [ToolSummary.NAME_LENGTH, part.pk])
         cursor.execute(
             """
             SELECT key, count(*), min(value::float8), max(value::float8) FROM rollouts_rollout, jsonb_each(scores)

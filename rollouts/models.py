@@ -214,8 +214,30 @@ class StepSummary(models.Model):
     rollouts = models.PositiveIntegerField()
     scored = models.PositiveIntegerField()
     reward_sum = models.FloatField()
+    tokens = models.FloatField(db_default=0, help_text="Not an integer, which a file's counts could overflow.")
+    tokens_estimated = models.PositiveIntegerField(db_default=0, help_text="Rollouts whose file gave no count.")
+    tool_calls = models.BigIntegerField(db_default=0)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["part", "split", "step"], name="one_summary_per_step", nulls_distinct=False)
+        ]
+
+
+class ToolSummary(models.Model):
+    """How many of a step's rollouts used a tool."""
+
+    NAME_LENGTH = 100  # A model can call a tool by any name, and an index entry has little room.
+
+    part = models.ForeignKey(RunPart, models.CASCADE, related_name="tool_summaries", db_index=False)
+    split = models.CharField(max_length=10, choices=Split)
+    step = models.BigIntegerField(null=True)
+    tool = models.TextField()
+    rollouts = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["part", "split", "tool", "step"], name="one_tool_summary_per_step", nulls_distinct=False
+            )
         ]
