@@ -1,7 +1,7 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 
 from accounts.models import User
@@ -134,8 +134,8 @@ def working_grants() -> QuerySet[Grant]:
     return qualified_grants().filter(~Exists(paused))
 
 
-def active_auditor_grants() -> QuerySet[Grant]:
-    since = timezone.now() - ACTIVE_WITHIN
+def active_auditor_grants(now: datetime | None = None) -> QuerySet[Grant]:
+    since = Value(now or timezone.now()) - ACTIVE_WITHIN
     return working_grants().filter(Q(user__desk__last_seen_at__gt=since) | Q(created_at__gt=since), role=Role.AUDITOR)
 
 

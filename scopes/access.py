@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from functools import cache
 from uuid import UUID
 
@@ -8,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from accounts.access import current_qualifications, current_vettings, excused_from_paperwork
 from accounts.models import User
 from accounts.models.vetting import Acceptance
+from accounts.prepared import prepared
 from scopes.models import REVIEWING_ROLES, Environment, Grant, Role, Token
 
 # Beside researchers: who reads the prompt, sandbox and grader, and who writes those and the scope.
@@ -72,7 +74,21 @@ def environments_for(user: User, *roles: Role) -> QuerySet[Environment]:
         return Environment.objects.none()
     if user.is_researcher:
         return Environment.objects.filter(tier__rank__lte=user.tier.rank)
-    return Environment.objects.filter(pk__in=live_grants().filter(user=user, role__in=roles).values("environment"))
+    return Environment.objects.filter(pk__in=_granted.subquery(user, roles))
+
+
+@prepared
+def _granted(user: User, roles: Sequence[Role]) -> QuerySet[Grant, int]:
+    return live_grants().filter(user=user, role__in=roles).values_list("environment", flat=True)
+
+
+def roles_of(user: User) -> set[str]:
+    return set(_roles(user))
+
+
+@prepared
+def _roles(user: User) -> QuerySet[Grant, str]:
+    return live_grants().filter(user=user).values_list("role", flat=True)
 
 
 def environments_for_token(token: Token) -> QuerySet[Environment]:
@@ -87,7 +103,12 @@ def access_environment(user: User, public_id: UUID, *roles: Role) -> Environment
 
 
 def may(user: User, environment: Environment, *roles: Role) -> bool:
-    return environments_for(user, *roles).filter(pk=environment.pk).exists()
+    return bool(_if_open(user, environment.pk, roles))
+
+
+@prepared
+def _if_open(user: User, environment_id: int, roles: Sequence[Role]) -> QuerySet[Environment, int]:
+    return environments_for(user, *roles).filter(pk=environment_id).values_list("pk", flat=True)
 
 
 def may_list_environments(user: User) -> bool:

@@ -1,12 +1,17 @@
 """A case's way from open to settled. Callers hold the case's lock."""
 
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
 from accounts.notifications.actions import notify
+from accounts.prepared import prepared
 from accounts.trail import record
 from reviews.access import active_auditor_grants, escalations_for
 from reviews.canaries.retiring import retire
@@ -16,6 +21,7 @@ from reviews.methods.calibration import voting_skill
 from reviews.models import (
     Assignment,
     Calibration,
+    Canary,
     Case,
     Decision,
     Escalation,
@@ -27,6 +33,7 @@ from reviews.models import (
     Verdict,
 )
 from reviews.models.cases import Deadlines
+from scopes.models import Grant
 
 SKIPS_BEFORE_ESCALATION = 2
 
@@ -36,12 +43,23 @@ def lock_cases(cases: QuerySet[Case]) -> QuerySet[Case]:
 
 
 def lock_case(case_id: int) -> Case:
-    return lock_cases(Case.objects.select_related("environment", "rollout", "decision")).get(pk=case_id)
+    [case] = _locked(case_id)
+    return case
+
+
+@prepared
+def _locked(case_id: int) -> QuerySet[Case]:
+    return lock_cases(Case.objects.filter(pk=case_id).select_related("environment", "rollout", "decision"))
+
+
+@prepared
+def _open_escalation(case_id: int) -> QuerySet[Escalation]:
+    return Escalation.objects.filter(case=case_id, closed_at=None)
 
 
 def advance(case: Case) -> None:
     """Applies the consensus rule to the votes as they stand. Safe to call at any time, and twice."""
-    escalation = case.escalations.filter(closed_at=None).first()
+    escalation = _open_escalation.first(case.pk)
     if case.state == Case.State.SETTLED or (escalation and escalation.raised_by_id):
         return  # Only a person can close what a person raised.
     votes = list(counted_votes(case).values())
@@ -60,10 +78,19 @@ def advance(case: Case) -> None:
 
 
 def counted_votes(case: Case) -> dict[Verdict, consensus.Vote]:
-    verdicts = list(
+    return {
+        verdict: consensus.Vote(verdict.vote, voting_skill(verdict.standing or {}))
+        for verdict in _counted_verdicts(case.pk, case.environment.domain_id)
+    }
+
+
+@prepared
+def _counted_verdicts(case_id: int, domain_id: int | None) -> QuerySet[Any]:
+    standing = Calibration.objects.filter(auditor=OuterRef("assignment__auditor"), domain=domain_id)
+    return (
         Verdict.objects.filter(
             revision=0,
-            assignment__case=case,
+            assignment__case=case_id,
             assignment__canary=None,
             assignment__voided_by=None,
             assignment__unweighed=False,
@@ -71,15 +98,8 @@ def counted_votes(case: Case) -> dict[Verdict, consensus.Vote]:
         )
         .exclude(unsure_reason=UnsureReason.OUTSIDE_EXPERTISE)
         .select_related("assignment")
+        .annotate(standing=Subquery(standing.values("counts")))
     )
-    calibrations = Calibration.objects.filter(
-        auditor__in=[verdict.assignment.auditor_id for verdict in verdicts], domain=case.environment.domain_id
-    )
-    counts = dict(calibrations.values_list("auditor", "counts"))
-    return {
-        verdict: consensus.Vote(verdict.vote, voting_skill(counts.get(verdict.assignment.auditor_id, {})))
-        for verdict in verdicts
-    }
 
 
 def settle(
@@ -107,16 +127,22 @@ def settle(
             for verdict, vote in votes.items()
         ],
     )
-    passed_up = case.escalations.filter(closed_at=None, level=Escalation.Level.RESEARCHER).first() if by else None
-    _close_escalation(case)
+    escalation = _open_escalation.first(case.pk)
+    if escalation:
+        _close_escalation(case)
     _move(case, Case.State.SETTLED, decision)
-    if passed_up:
-        _tell_the_senior(passed_up)
+    if by and escalation and escalation.level == Escalation.Level.RESEARCHER:
+        _tell_the_senior(escalation)
     record(by, "case.settled", case, basis=basis)
-    for canary in case.canaries.filter(retired_at=None):
+    for canary in _live_canaries(case.pk):
         if outcome == Outcome.UNCHECKED or canary.flawed != (outcome == Outcome.VIOLATES):
             retire(canary, by=by)
     return decision
+
+
+@prepared
+def _live_canaries(case_id: int) -> QuerySet[Canary]:
+    return Canary.objects.filter(case=case_id, retired_at=None)
 
 
 def basis_of(user: User) -> Decision.Basis:
@@ -132,7 +158,7 @@ def escalate(
     note: str = "",
     unanimous_for: str = "",
 ) -> None:
-    current = case.escalations.filter(closed_at=None).first()
+    current = _open_escalation.first(case.pk)
     if current and current.level == Escalation.Level.RESEARCHER:
         return  # It is at the top already.
     if current and by is None:
@@ -140,7 +166,8 @@ def escalate(
         current.reason, current.unanimous_for = reason, unanimous_for
         current.save(update_fields=["reason", "unanimous_for"])
         return
-    _close_escalation(case)
+    if current:
+        _close_escalation(case)
     due_at = timezone.now() + Deadlines.load().of(level)
     climbed_at = current.climbed_at if current else None
     if current and (current.level == level or climbed_at):
@@ -174,31 +201,50 @@ def reconsider(case: Case) -> None:
 
 def escalate_stranded() -> None:
     """Sends up every case that no auditor is left to review, and takes back those for which one has since come."""
-    waiting = Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0)
-    sent_up = Case.objects.filter(
-        pk__in=Escalation.objects.filter(closed_at=None, reason=Escalation.Reason.NO_AUDITOR).values("case")
-    )
-    for environment_id in (waiting | sent_up).values_list("environment", flat=True).distinct():
-        stranded = set(_stranded(waiting | sent_up, environment_id).values_list("pk", flat=True))
-        already = set(sent_up.filter(environment=environment_id).values_list("pk", flat=True))
-        for case_id in sorted(stranded ^ already):
+    for environment_id in _environments_with_untaken_cases():
+        stranded = set(_stranded_in(environment_id, _active_auditors(environment_id, timezone.now())))
+        for case_id in sorted(stranded ^ set(_sent_up_in(environment_id))):
             with transaction.atomic():
                 advance(lock_case(case_id))
 
 
+def _sent_up() -> QuerySet[Case]:
+    for_want_of_auditors = Escalation.objects.filter(closed_at=None, reason=Escalation.Reason.NO_AUDITOR)
+    return Case.objects.filter(pk__in=for_want_of_auditors.values("case"))
+
+
+def _untaken() -> QuerySet[Case]:
+    return Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0) | _sent_up()
+
+
+@prepared
+def _environments_with_untaken_cases() -> QuerySet[Case, int]:
+    return _untaken().values_list("environment", flat=True).distinct()
+
+
+@prepared
+def _sent_up_in(environment_id: int) -> QuerySet[Case, int]:
+    return _sent_up().filter(environment=environment_id).values_list("pk", flat=True)
+
+
+@prepared
+def _stranded_in(environment_id: int, auditors: Collection[int]) -> QuerySet[Case, int]:
+    return _stranded(_untaken().filter(environment=environment_id), auditors)
+
+
 def _ask_for(case: Case, reviews: int) -> None:
-    real = case.assignments.filter(canary=None)
-    holders = list(real.filter(Q(state=Assignment.State.LEASED) | Q(unweighed=True)).values_list("decisive", flat=True))
+    real = _real_assignments(case.pk)
+    holders = [one.decisive for one in real if one.state == Assignment.State.LEASED or one.unweighed]
     case.wanted = reviews
     case.held = reviews if any(holders) else len(holders)
     case.save(update_fields=["wanted", "held"])
 
-    skips = real.filter(state=Assignment.State.SKIPPED, unweighed=False, voided_by=None).count()
+    skips = sum(one.state == Assignment.State.SKIPPED and not (one.unweighed or one.voided_by) for one in real)
     if skips >= SKIPS_BEFORE_ESCALATION:
         escalate(case, Escalation.Reason.SKIPPED)
     elif skips and case.turn is None:
         escalate(case, Escalation.Reason.OWN_SKIP, level=Escalation.Level.RESEARCHER)
-    elif not holders and _stranded(Case.objects.filter(pk=case.pk), case.environment_id).exists():
+    elif not holders and _if_stranded(case.pk, _active_auditors(case.environment_id, timezone.now())):
         level = Escalation.Level.RESEARCHER if case.turn is None else Escalation.Level.SENIOR
         escalate(case, Escalation.Reason.NO_AUDITOR, level=level)
     elif case.state == Case.State.ESCALATED:
@@ -207,12 +253,27 @@ def _ask_for(case: Case, reviews: int) -> None:
         record(None, "case.reopened", case)
 
 
-def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
+@prepared
+def _real_assignments(case_id: int) -> QuerySet[Assignment, Any]:
+    real = Assignment.objects.filter(case=case_id, canary=None)
+    return real.values_list("state", "decisive", "unweighed", "voided_by", named=True)
+
+
+@prepared
+def _active_auditors(environment_id: int, now: datetime) -> QuerySet[Grant, int]:
+    return active_auditor_grants(now).filter(environment=environment_id).values_list("user", flat=True)
+
+
+@prepared
+def _if_stranded(case_id: int, auditors: Collection[int]) -> QuerySet[Case, int]:
+    return _stranded(Case.objects.filter(pk=case_id), auditors)
+
+
+def _stranded(cases: QuerySet[Case], auditors: Collection[int]) -> QuerySet[Case, int]:
     """Everyone who could be served it has met it, or has been shown it as a sibling.
 
     With no auditors at all, unopened cases wait, so that an audit can be drawn before anyone is assigned.
     """
-    auditors = list(active_auditor_grants().filter(environment=environment_id).values_list("user", flat=True))
     shown = Showing.objects.filter(rollout=OuterRef(OuterRef("rollout")))
     met = Assignment.objects.filter(
         ~Q(state=Assignment.State.QUEUED),
@@ -230,7 +291,7 @@ def _stranded(cases: QuerySet[Case], environment_id: int) -> QuerySet[Case]:
     )
     fresh_owner = own.filter(~Exists(shown.filter(viewer=OuterRef("audit__started_by"))))
     for_owners = Q(was_shown, Exists(own), ~Exists(fresh_owner), turn=None)
-    return cases.filter(for_auditors | for_owners, environment=environment_id)
+    return cases.filter(for_auditors | for_owners).values_list("pk", flat=True)
 
 
 def _tell_the_senior(escalation: Escalation) -> None:

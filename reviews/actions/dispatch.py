@@ -2,15 +2,19 @@
 
 import random
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts.jobs import enqueue
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews import tasks
 from reviews.access import active_auditor_grants, assignments_for, met_by, shown_to, working_grants
 from reviews.actions.cases import advance, lock_case
@@ -19,7 +23,7 @@ from reviews.canaries.access import ORIGINAL, met_a_copy, servable_canaries
 from reviews.methods.calibration import canary_rate
 from reviews.models import Assignment, Calibration, Canary, Case, Desk, Item
 from scopes.access import environments_for
-from scopes.models import SENIOR_ROLES
+from scopes.models import SENIOR_ROLES, Environment, Grant
 
 QUEUE_LENGTH = 3
 LEASE = timedelta(minutes=10)
@@ -34,43 +38,78 @@ State = Assignment.State
 
 @dataclass(frozen=True)
 class Work:
-    """The cases that one person could be given now, in order, and where their verdict settles a case."""
+    """Where one person could be given cases now, and where their verdict settles a case."""
 
-    cases: QuerySet[Case]
+    user: User
+    environments: set[int]
     decisive_in: set[int]
+
+    @property
+    def cases(self) -> QuerySet[Case]:
+        return _waiting(self.user, self.environments, self.decisive_in)
+
+    def upcoming(self) -> list[Case]:
+        """The first few of its cases."""
+        return _upcoming(self.user, self.environments, self.decisive_in)
 
 
 def lock_desk(user: User) -> Desk:
-    return Desk.objects.select_for_update(no_key=True).get_or_create(user=user)[0]
+    return _locked_desk.first(user) or Desk.objects.select_for_update(no_key=True).get_or_create(user=user)[0]
+
+
+@prepared
+def _locked_desk(user: User) -> QuerySet[Desk]:
+    return Desk.objects.filter(user=user).select_for_update(no_key=True)
 
 
 def work_for(user: User) -> Work:
-    unseen = Case.objects.filter(
-        ~Exists(met_by(user, "pk")), ~Exists(shown_to(user, "rollout")), ~Exists(met_a_copy(user, "rollout"))
-    )
-    needs_review = unseen.filter(state=Case.State.OPEN, held__lt=F("wanted")).select_related("environment")
     if user.is_researcher:
-        cleared = set(environments_for(user).values_list("pk", flat=True))
+        cleared = set(_cleared(user))
+        return Work(user, cleared, cleared)
+    grants = _working(user)
+    return Work(user, {where for where, _ in grants}, {where for where, role in grants if role in SENIOR_ROLES})
+
+
+@prepared
+def _cleared(user: User) -> QuerySet[Environment, int]:
+    return environments_for(user).values_list("pk", flat=True)
+
+
+@prepared
+def _working(user: User) -> QuerySet[Grant, tuple[int, str]]:
+    return working_grants().filter(user=user).values_list("environment", "role")
+
+
+def _waiting(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
+    """In the order in which they are served."""
+    cases = Case.objects.select_related("environment").filter(
+        ~Exists(met_by(user, "pk")),
+        ~Exists(shown_to(user, "rollout")),
+        ~Exists(met_a_copy(user, "rollout")),
+        environment__in=environments,
+        state=Case.State.OPEN,
+        held__lt=F("wanted"),
+    )
+    if user.is_researcher:
         item = Item.objects.filter(case=OuterRef("pk"), audit__in=Desk.objects.filter(user=user).values("audit"))
         running = item.filter(audit__stopped_at=None)
-        cases = needs_review.filter(Exists(running) | Q(Exists(item), opened=True), environment__in=cleared, held=0)
-        return Work(cases.order_by("-opened", Subquery(item.values("pk"))), cleared)
-
-    grants = list(working_grants().filter(user=user).values_list("environment", "role"))
-    decisive_in = {environment for environment, role in grants if role in SENIOR_ROLES}
-    cases = needs_review.filter(environment__in={environment for environment, _ in grants}, turn__isnull=False)
+        cases = cases.filter(Exists(running) | Q(Exists(item), opened=True), held=0)
+        return cases.order_by("-opened", Subquery(item.values("pk")))
     # A senior's verdict would make a review that someone else is busy with needless.
-    return Work(cases.exclude(environment__in=decisive_in, held__gt=0).order_by("-opened", "turn"), decisive_in)
+    return cases.filter(turn__isnull=False).exclude(environment__in=decisive_in, held__gt=0).order_by("-opened", "turn")
+
+
+@prepared
+def _upcoming(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
+    return _waiting(user, environments, decisive_in)[:QUEUE_LENGTH]
 
 
 def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment | None:
     """The assignment that this person holds, or else their next one, leased."""
     # A canary and real work take different times to count, so an auditor's own verdicts are not counted one by one
     # in their own request: they wait for someone else's, for a batch, or for the end of the work.
-    waiting = Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)
-    telling = Q(auditor=user, decisive=False)
-    own = list(waiting.filter(telling)[:OWN_BATCH])
-    for pk in [*waiting.exclude(telling)[:WEIGHED_PER_REQUEST], *(own if len(own) == OWN_BATCH else ())]:
+    own = _unweighed(user, telling=True)
+    for pk in [*_unweighed(user, telling=False), *(own if len(own) == OWN_BATCH else ())]:
         weigh(pk)
     expire_leases(except_of=user)
     assignment = _lease(user, rng)
@@ -79,37 +118,39 @@ def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment 
     return assignment
 
 
+@prepared
+def _unweighed(user: User, *, telling: bool) -> QuerySet[Assignment, int]:
+    waiting = Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)
+    own = Q(auditor=user, decisive=False)
+    return waiting.filter(own)[:OWN_BATCH] if telling else waiting.exclude(own)[:WEIGHED_PER_REQUEST]
+
+
 def _lease(user: User, rng: random.Random) -> Assignment | None:
     with transaction.atomic():
         now = timezone.now()
         desk = lock_desk(user)
         desk.last_seen_at = now
         desk.save(update_fields=["last_seen_at"])
-        if held := _held_by(user, desk):
+        if held := _held_by.first(user, desk.audit_id):
             renew_lease(held)
             return held
 
         work = work_for(user)
-        case = _claim(work.cases)
-        queue = _queue_of(user)
+        case = _claim(work)
         if case is None:
-            queue.delete()  # A canary is never served without real work behind it.
+            _queue_of(user).delete()  # A canary is never served without real work behind it.
             return None
-        offer = queue.filter(case__environment=case.environment_id).first() or _offer(user, case, rng)
-        pool = servable_canaries(user, case.environment_id).aggregate(
-            flaws=Count("pk", filter=Q(flawed=True)),
-            clean=Count("pk", filter=Q(flawed=False)),
-            offered_case=Max("case", filter=Q(pk=offer.canary_id or 0)),
-        )
-        canary = offer.canary_id if pool["offered_case"] else None
+        pool = _pool(user, case.environment_id)
+        offer = _first_offer.first(user, case.environment_id) or _offer(user, case, pool, rng)
+        canary = next((one for one in pool if one.pk == offer.canary_id), None)
 
         # A real offer that someone else has since taken, or an offer that this person has since been shown as a
         # sibling, passes to the next case without a new flip of the coin.
-        offer.canary_id, offer.case_id = canary, pool["offered_case"] or case.pk
+        offer.canary_id, offer.case_id = (canary.pk, canary.case) if canary else (None, case.pk)
         offer.scope_id, offer.domain_id = case.scope_id, case.environment.domain_id
         offer.decisive = case.environment_id in work.decisive_in
         # With one sort gone, answering always alike could no longer be caught.
-        offer.unchecked = not offer.decisive and not (pool["flaws"] and pool["clean"])
+        offer.unchecked = not offer.decisive and {one.flawed for one in pool} != {True, False}
         offer.state, offer.opened_at, offer.lease_ends_at = State.LEASED, now, now + LEASE
         offer.save()
         # The same statements run for a canary as for real work, so that neither is quicker.
@@ -122,21 +163,27 @@ def _lease(user: User, rng: random.Random) -> Assignment | None:
 @transaction.atomic
 def fill_queue(user: User, rng: random.Random = UNGUESSABLE) -> None:
     lock_desk(user)
-    queue = _queue_of(user)
-    upcoming = list(work_for(user).cases[:QUEUE_LENGTH])
+    upcoming = work_for(user).upcoming()
+    environments = {case.environment_id for case in upcoming}
+    queued = _queued_cases(user)
     # Whole environments at a time: dropping only the real offers would raise the share of canaries.
-    queue.exclude(case__environment__in={case.environment_id for case in upcoming}).delete()
-    offered = list(queue.values_list("case", flat=True))
+    offered = [case_id for case_id, environment_id in queued if environment_id in environments]
+    if len(offered) < len(queued):
+        _queue_of(user).exclude(case__environment__in=environments).delete()
     fresh = [case for case in upcoming if case.pk not in offered]
     for case in fresh[: max(0, len(upcoming) - len(offered))]:
-        _offer(user, case, rng)
+        _offer(user, case, _pool(user, case.environment_id), rng).save()
 
 
 def fill_queues(rng: random.Random = UNGUESSABLE) -> None:
-    offers = Count("assignments", filter=Q(assignments__state=State.QUEUED))
-    active = User.objects.filter(pk__in=active_auditor_grants().values("user"))
-    for user in active.annotate(offers=offers).filter(offers__lt=QUEUE_LENGTH).order_by("pk"):
+    for user in _short_of_offers(timezone.now()):
         fill_queue(user, rng)
+
+
+@prepared
+def _short_of_offers(now: datetime) -> QuerySet[User]:
+    last_place = Assignment.objects.filter(auditor=OuterRef("pk"), state=State.QUEUED)[QUEUE_LENGTH - 1 :]
+    return User.objects.filter(~Exists(last_place), pk__in=active_auditor_grants(now).values("user")).order_by("pk")
 
 
 def renew_lease(assignment: Assignment) -> None:
@@ -152,77 +199,105 @@ def renew_lease(assignment: Assignment) -> None:
         has_room = case.state == Case.State.OPEN and (
             case.held == 0 if assignment.decisive else case.held < case.wanted
         )
-        may_work = assignment.auditor.is_researcher or (
-            working_grants().filter(user=assignment.auditor_id, environment=case.environment_id).exists()
-        )
+        may_work = assignment.auditor.is_researcher or case.environment_id in work_for(assignment.auditor).environments
         if may_work and (assignment.canary_id or has_room):
             this.update(state=State.LEASED, lease_ends_at=ends_at)
             advance(case)
 
 
 def expire_leases(except_of: User | None = None) -> None:
-    overdue = Assignment.objects.filter(state=State.LEASED, lease_ends_at__lt=timezone.now())
-    if except_of:
-        overdue = overdue.exclude(auditor=except_of)
-    for pk, case_id in overdue.values_list("pk", "case"):
+    now = timezone.now()
+    for pk, case_id in _overdue_cases(now, except_of):
         with transaction.atomic():
-            if overdue.filter(pk=pk).update(state=State.LAPSED):
+            if _overdue(now).filter(pk=pk).update(state=State.LAPSED):
                 advance(lock_case(case_id))
 
 
-def _held_by(user: User, desk: Desk) -> Assignment | None:
+def _overdue(now: datetime) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(state=State.LEASED, lease_ends_at__lt=now)
+
+
+@prepared
+def _overdue_cases(now: datetime, except_of: User | None) -> QuerySet[Assignment, tuple[int, int]]:
+    overdue = _overdue(now).values_list("pk", "case")
+    return overdue.exclude(auditor=except_of) if except_of else overdue
+
+
+@prepared
+def _held_by(user: User, audit_id: int | None) -> QuerySet[Assignment]:
+    held = Q(state=State.LEASED)
     if user.is_researcher:
         # They meet no canaries, so what they left unfinished can come back to them without giving anything away.
         left = Q(state=State.LAPSED, case__state=Case.State.OPEN, case__held=0)
-        return assignments_for(user).filter(Q(state=State.LEASED) | left, case__items__audit=desk.audit_id).first()
-    if not user.assignments.filter(state=State.LEASED).exists():
-        return None  # The usual answer, at a fraction of the cost of the access check.
-    return assignments_for(user).filter(state=State.LEASED).first()
+        held = (held | left) & Q(case__items__audit=audit_id)
+    return assignments_for(user).filter(held).order_by("pk")
 
 
 def _queue_of(user: User) -> QuerySet[Assignment]:
     return Assignment.objects.filter(auditor=user, state=State.QUEUED).order_by("pk")
 
 
-def _claim(cases: QuerySet[Case]) -> Case | None:
+@prepared
+def _queued_cases(user: User) -> QuerySet[Assignment, tuple[int, int]]:
+    return _queue_of(user).values_list("case", "case__environment")
+
+
+@prepared
+def _first_offer(user: User, environment_id: int) -> QuerySet[Assignment]:
+    return _queue_of(user).filter(case__environment=environment_id)
+
+
+def _claim(work: Work) -> Case | None:
     """Tries again while every case is locked, so that a busy moment is not taken for an empty queue.
 
     It never waits on a lock: PostgreSQL keeps those of rows that stopped matching, and two waiters would deadlock.
     """
     deadline = time.monotonic() + CLAIM_SECONDS
-    while not (case := cases.select_for_update(no_key=True, skip_locked=True, of=["self"]).first()):
-        if not cases.exists() or time.monotonic() > deadline:
+    while not (case := _first_unlocked.first(work.user, work.environments, work.decisive_in)):
+        if not work.upcoming() or time.monotonic() > deadline:
             return None
         time.sleep(0.02)
     return case
 
 
-def _offer(user: User, case: Case, rng: random.Random) -> Assignment:
-    """The case, or by the flip of a coin a canary in its place."""
-    canary = _pick_canary(user, case, rng)
-    return Assignment.objects.create(
+@prepared
+def _first_unlocked(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
+    return _waiting(user, environments, decisive_in).select_for_update(no_key=True, skip_locked=True, of=["self"])[:1]
+
+
+@prepared
+def _pool(user: User, environment_id: int) -> QuerySet[Canary, Any]:
+    """The canaries that this person could be served, the least used first."""
+    uses = Assignment.objects.filter(canary=OuterRef("pk")).values("canary").annotate(count=Count("pk"))
+    queued = Canary.objects.filter(assignments__in=_queue_of(user)).values_list(ORIGINAL)
+    pool = servable_canaries(user, environment_id).annotate(
+        uses=Coalesce(Subquery(uses.values("count")), 0), is_queued=Q(original__in=queued)
+    )
+    return pool.order_by("uses", "pk").values_list("pk", "case", "flawed", "uses", "is_queued", named=True)
+
+
+def _offer(user: User, case: Case, pool: list[Any], rng: random.Random) -> Assignment:
+    """The case, or by the flip of a coin a canary in its place. Not yet saved."""
+    canary = _pick_canary(user, case, pool, rng)
+    return Assignment(
         auditor=user,
-        case_id=canary.case_id if canary else case.pk,
-        canary=canary,
+        case_id=canary.case if canary else case.pk,
+        canary_id=canary.pk if canary else None,
         scope_id=case.scope_id,
         domain_id=case.environment.domain_id,
     )
 
 
-def _pick_canary(user: User, case: Case, rng: random.Random) -> Canary | None:
+def _pick_canary(user: User, case: Case, pool: list[Any], rng: random.Random) -> Any:
     """Flawed or clean with equal chance; the least used of that kind, at random among ties."""
-    standing = Calibration.objects.filter(auditor=user, domain=case.environment.domain_id).first()
-    rate = canary_rate(sum(standing.counts.values()), standing.charts) if standing else canary_rate(0, {})
-    queued = Canary.objects.filter(assignments__in=_queue_of(user))
-    # Looked up before the coin is flipped, so that both sides take as long.
-    unused = list(
-        servable_canaries(user, case.environment_id)
-        .filter(flawed=rng.random() < 0.5)
-        .alias(original=ORIGINAL)
-        .exclude(original__in=queued.values_list(ORIGINAL))
-        .annotate(uses=Count("assignments"))
-        .order_by("uses", "pk")[:50]
-    )
-    if not unused or rng.random() >= rate:
+    counts, charts = _standing.first(user, case.environment.domain_id) or ({}, {})
+    flawed = rng.random() < 0.5
+    unused = [canary for canary in pool if canary.flawed == flawed and not canary.is_queued]
+    if not unused or rng.random() >= canary_rate(sum(counts.values()), charts):
         return None
     return rng.choice([canary for canary in unused if canary.uses == unused[0].uses])
+
+
+@prepared
+def _standing(user: User, domain_id: int | None) -> QuerySet[Calibration, tuple[Any, Any]]:
+    return Calibration.objects.filter(auditor=user, domain=domain_id).values_list("counts", "charts")

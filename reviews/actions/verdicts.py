@@ -2,11 +2,12 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.jobs import enqueue
 from accounts.models import User
+from accounts.prepared import prepared
 from accounts.trail import record
 from reviews import tasks
 from reviews.access import assignments_for
@@ -76,7 +77,7 @@ def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
 
 def keep_working(*, actor: User, assignment: Assignment) -> None:
     """The open page's heartbeat."""
-    if assignments_for(actor).filter(pk=assignment.pk, state__in=UNFINISHED).exists():
+    if _unfinished(actor, assignment.pk):
         Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
         renew_lease(assignment)
 
@@ -87,10 +88,18 @@ def note_length(assignment: Assignment, words: int) -> None:
 
 
 def _lock(actor: User, assignment: Assignment) -> Assignment:
-    lockable = (
-        assignments_for(actor).select_for_update(no_key=True, of=["self"]).select_related("scope", "case__rollout")
-    )
-    return get_object_or_404(lockable, pk=assignment.pk)
+    return _locked.or_404(actor, assignment.pk)
+
+
+@prepared
+def _locked(actor: User, assignment_id: int) -> QuerySet[Assignment]:
+    theirs = assignments_for(actor).filter(pk=assignment_id).select_related("scope", "case__rollout")
+    return theirs.select_for_update(no_key=True, of=["self"])
+
+
+@prepared
+def _unfinished(actor: User, assignment_id: int) -> QuerySet[Assignment, int]:
+    return assignments_for(actor).filter(pk=assignment_id, state__in=UNFINISHED).values_list("pk", flat=True)
 
 
 def _finish(assignment: Assignment, state: State) -> None:

@@ -4,12 +4,15 @@ A canary and a real case need different work here. Done in the verdict's own req
 """
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from accounts.prepared import prepared
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
 from reviews.escalations.endings import owe_ending, raises_case
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, UnsureReason, Verdict
+from reviews.models.cases import Ending
 
 
 def weigh_finished(limit: int | None = None) -> None:
@@ -19,23 +22,22 @@ def weigh_finished(limit: int | None = None) -> None:
 
 @transaction.atomic
 def weigh(assignment_id: int) -> None:
-    waiting = Assignment.objects.filter(pk=assignment_id, unweighed=True)
-    assignment = waiting.select_for_update(no_key=True, skip_locked=True).first()
+    assignment = _claimed.first(assignment_id)
     if assignment is None:
         return
-    first = assignment.verdicts.first()
-    if first and not assignment.decisive and raises_case(first) and not assignment.endings.exists():
+    assignment.unweighed = False
+    first = _first_verdict.first(assignment_id)
+    if first and not assignment.decisive and raises_case(first) and not _endings(assignment_id):
         owe_ending(first)
     if assignment.canary_id and assignment.domain_id:
-        waiting.update(unweighed=False)
+        assignment.save(update_fields=["unweighed"])
         recalibrate(assignment.auditor_id, assignment.domain_id)
         return
 
     if not assignment.decisive and not assignment.voided_by_id:
-        live_pause = Pause.objects.filter(auditor=assignment.auditor_id, domain=assignment.domain_id, lifted_at=None)
-        assignment.voided_by = live_pause.first()
+        assignment.voided_by_id = _live_pause.first(assignment.auditor_id, assignment.domain_id)
     case = lock_case(assignment.case_id)
-    waiting.update(unweighed=False, voided_by=assignment.voided_by_id)
+    assignment.save(update_fields=["unweighed", "voided_by"])
     verdict = None if assignment.voided_by_id else first
     if verdict and case.decision:
         _check_late_verdict(case, verdict)
@@ -43,6 +45,26 @@ def weigh(assignment_id: int) -> None:
         _follow(case, verdict)
     else:
         advance(case)
+
+
+@prepared
+def _claimed(assignment_id: int) -> QuerySet[Assignment]:
+    return Assignment.objects.filter(pk=assignment_id, unweighed=True).select_for_update(no_key=True, skip_locked=True)
+
+
+@prepared
+def _first_verdict(assignment_id: int) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(assignment=assignment_id, revision=0)
+
+
+@prepared
+def _endings(assignment_id: int) -> QuerySet[Ending]:
+    return Ending.objects.filter(assignment=assignment_id)
+
+
+@prepared
+def _live_pause(auditor_id: int, domain_id: int | None) -> QuerySet[Pause, int]:
+    return Pause.objects.filter(auditor=auditor_id, domain=domain_id, lifted_at=None).values_list("pk", flat=True)
 
 
 def _follow(case: Case, verdict: Verdict) -> None:
