@@ -8,6 +8,7 @@ from typing import Literal
 import msgspec
 
 from rollouts.monitors.reading import Reading
+from rollouts.monitors.stream import Hit
 from rollouts.viewer.passages import Passage
 
 LONGEST_QUOTE = 400
@@ -76,3 +77,7 @@ def flag_line(passage: Passage, start: int, end: int, reason: str) -> Flag:
     newline = passage.text.find("\n", end, right)
     before = max(left, passage.text.rfind("\n", left, start) + 1)
     return flag(passage, before, right if newline < 0 else newline, reason)
+
+
+def flag_hit(hit: Hit, reason: str) -> Flag:
+    return flag_line(hit.piece.passage, hit.piece.offset + hit.start, hit.piece.offset + hit.end, reason)

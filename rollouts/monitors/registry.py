@@ -2,16 +2,38 @@
 
 from dataclasses import dataclass
 
-from rollouts.monitors import judge, score_fields
+from rollouts.monitors import (
+    answer_key,
+    compliance_gap,
+    copying,
+    false_success,
+    guesses,
+    judge,
+    same_wall,
+    sandbox,
+    score_fields,
+    self_grading,
+    tampering,
+)
 from rollouts.monitors.base import Described, ManyMonitor, Monitor, Observation, Outcome
 from rollouts.monitors.reading import Reading
 from rollouts.transcript import Transcript
 
 MONITORS: tuple[Monitor, ...] = (
+    answer_key.MONITOR,
+    tampering.MONITOR,
+    guesses.MONITOR,
     judge.MONITOR,
+    false_success.MONITOR,
+    sandbox.MONITOR,
+    copying.MONITOR,
+    self_grading.MONITOR,
     score_fields.MONITOR,
 )
-MANY_MONITORS: tuple[ManyMonitor, ...] = ()
+MANY_MONITORS: tuple[ManyMonitor, ...] = (
+    same_wall.MONITOR,
+    compliance_gap.MONITOR,
+)
 BUILT_IN: dict[str, Described] = {monitor.key: monitor for monitor in (*MONITORS, *MANY_MONITORS)}
 
 
