@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from accounts.models import PublicModel, User
 from rollouts.assistant.models import AssistantEndpoint  # noqa: F401
+from rollouts.lineage import models as lineage  # noqa: F401
 from rollouts.monitoring import models as monitoring  # noqa: F401
 from rollouts.transcript import Transcript, unpack
 from rollouts.uploads.models import SavedMapping, Upload  # noqa: F401 (Django finds an app's models here)
