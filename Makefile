@@ -7,12 +7,13 @@ BIN = .venv/bin
 UV = $(BIN)/uv $(shell test -w "$$HOME" || echo --no-cache)
 INSTALL = $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode --constraints constraints.txt
 
-.PHONY: help demo serve test lint install pins
+.PHONY: help demo serve test test-trl lint install pins
 
 help:
 	@echo "make demo [PORT=8000]   run the site with example data"
 	@echo "make serve [PORT=8000]  run the site with your own data"
 	@echo "make test [ARGS=...]    run the tests"
+	@echo "make test-trl           train a tiny model with TRL; TRL_PYTHON names a Python that has it"
 	@echo "make lint               check style, types, imports and migrations"
 	@echo "make install            only install $(BIN)/auditplatform"
 	@echo "make pins [ARGS=-U]     bring constraints.txt in line with pyproject.toml"
@@ -23,6 +24,9 @@ demo serve: install
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.support.browser
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+test-trl: .venv/installed-dev
+	$(BIN)/pytest -m trl tests/client $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -44,7 +48,7 @@ pins: | $(BIN)/uv
 
 .venv/installed-dev: .venv/installed
 	@echo "Installing the tools for tests into .venv." >&2
-	@$(INSTALL) --editable '.[dev]'
+	@$(INSTALL) --editable '.[dev]' --editable client
 	@touch $@
 
 # Debian's Python may lack the part of venv that brings pip; its own pip then does the one install.
