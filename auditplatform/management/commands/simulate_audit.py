@@ -48,6 +48,7 @@ class Command(BaseCommand):
             help=f"profile:count, ... from {', '.join(PROFILES)} (default: %(default)s)",
         )
         parser.add_argument("--items", type=int, default=200, help="the sample's size (default: %(default)s)")
+        parser.add_argument("--rollback", action="store_true", help="then search for the last clean checkpoint")
         parser.add_argument("--seed", type=seed_number, default=0)
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -69,6 +70,7 @@ class Command(BaseCommand):
                     profiles=options["auditors"],
                     items=options["items"],
                     seed=options["seed"],
+                    rollback=options["rollback"],
                     on_progress=show,
                 )
         except ValidationError as error:
@@ -94,4 +96,8 @@ def _in_words(summary: dict[str, Any]) -> str:
         f"  steps {steps((window['first_step'], window['last_step'])):<14}{share(window)}"
         for window in summary["windows"]
     ]
+    if advice := summary.get("rollback"):
+        lines += ["", f"{advice['headline']}.", advice["detail"]]
+        if "reviews" in advice:
+            lines.append(f"The search took {advice['reviews']:,} more reviews.")
     return "\n".join(lines)

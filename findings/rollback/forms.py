@@ -1,0 +1,7 @@
+from django import forms
+
+from reviews.forms import AuditForm
+
+
+class SearchForm(forms.Form):
+    mode = AuditForm.base_fields["mode"]
