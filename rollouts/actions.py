@@ -9,11 +9,13 @@ from django.utils import timezone
 
 from accounts import trail
 from accounts.access import require
+from accounts.jobs import enqueue
 from accounts.models import User
 from rollouts import derived, locks, rows, store
 from rollouts.formats import Record, Report, read_path
 from rollouts.formats.report import storable
 from rollouts.models import Import, Run, RunPart
+from rollouts.monitoring.tasks import scan
 from rollouts.removal import drop_if_unused
 from scopes.access import environments_for
 from scopes.models import Environment
@@ -124,6 +126,8 @@ def finish_import(job: Import, report: Report, failed: bool = False) -> Import:
     links = list(job.parts.select_related("part"))
     for link in links:
         derived.settle(link.part)
+        if link.added:
+            enqueue(scan, link.part_id)
     with transaction.atomic():
         # Where every row named its own environment, the one that stood by for the others is not needed.
         spare = next(link for link in links if link.part_id == job.part_id)

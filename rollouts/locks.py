@@ -1,6 +1,6 @@
 """PostgreSQL's advisory locks, which it lets go of when a process is killed.
 
-Take them in this order: `REWARDS` by environment, then run parts' rows by environment, then environments' rows.
+Take them in this order, each by environment: `REWARDS`, `MONITORS`, run parts' rows, environments' rows.
 """
 
 from collections.abc import Iterable, Iterator
@@ -14,6 +14,9 @@ REWARDS = 7302  # Shared by what adds an environment's rollouts; exclusive for w
 REWARD_JOB = 7303  # Held by the one worker that applies an environment's pending reward.
 NEW_ENVIRONMENTS = 7304
 UPLOAD = 7305  # Held by the one worker that looks at an upload's files.
+MONITORS = 7306  # Shared by what stores an environment's flags; exclusive for what changes its monitors.
+SCAN = 7307  # Held by the one worker that scans a run part.
+MODEL_SCAN = 7308  # Held by the one worker that waits on the language model, so that the others stay free.
 
 
 def hold(kind: int, keys: Iterable[int], shared: bool = False) -> None:

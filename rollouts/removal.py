@@ -10,10 +10,13 @@ from django.db.models import Exists, OuterRef, ProtectedError
 
 from accounts import trail
 from accounts.access import require
+from accounts.jobs import enqueue
 from accounts.models import AuditEvent, User
 from rollouts import derived, locks
 from rollouts.access import imports_for
 from rollouts.models import Import, ImportedFile, ImportPart, Run, RunPart
+from rollouts.monitoring import forgetting
+from rollouts.monitoring.tasks import scan
 from rollouts.signals import removing_rollouts
 from scopes.models import Clause, Environment
 
@@ -39,6 +42,7 @@ def remove_import(*, actor: User, job: Import) -> None:
     filled = [part for part in parts if links[part.pk].added]
     for part in filled:
         removing_rollouts.send(Import, rollouts=part.rollouts.filter(imported_by=job), part=part)
+        forgetting.let_go(part, part.rollouts.filter(imported_by=job))
 
     with connection.cursor() as cursor:  # Django would load every row first.
         cursor.execute(
@@ -55,6 +59,8 @@ def remove_import(*, actor: User, job: Import) -> None:
 
     for part in filled:
         derived.recount(part)
+        forgetting.recount(part)
+        enqueue(scan, part.pk)
         Environment.objects.filter(pk=part.environment_id).update(**derived.observed_range(part.environment))
         files = ImportedFile.objects.filter(part=part)
         gone = files.values_list("first_digest", flat=True).difference(part.rollouts.values_list("digest"))

@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from accounts.jobs import enqueue
+from rollouts.monitoring import tasks as monitoring
 from rollouts.reward import actions as rewards
 from rollouts.uploads import jobs
 
@@ -29,3 +30,4 @@ def sweep() -> None:
     for upload_id in jobs.take_unseen():
         enqueue(look_at_upload, upload_id)
     jobs.clear_abandoned()
+    monitoring.send_what_is_due()

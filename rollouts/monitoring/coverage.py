@@ -14,7 +14,9 @@ def looked_at(part: RunPart, rollout_ids: Iterable[int]) -> dict[int, set[int]]:
     scans = Scan.objects.filter(part=part, monitor__kind__in=Monitor.THOROUGH)
     for monitor_id, through in scans.values_list("monitor", "through"):
         seen[monitor_id] = {key for key in wanted if key <= through}
-    for monitor_id, key, failure in Look.objects.filter(rollout__in=wanted).values_list("monitor", "rollout", "failure"):
+    for monitor_id, key, failure in Look.objects.filter(rollout__in=wanted).values_list(
+        "monitor", "rollout", "failure"
+    ):
         if failure:
             seen[monitor_id].discard(key)
         else:

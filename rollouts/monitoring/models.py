@@ -22,12 +22,14 @@ class Monitor(PublicModel):
     kind = models.CharField(max_length=20, choices=Kind)
     clause_key = models.CharField(max_length=12, blank=True, help_text="Empty while the scope has no clause for it.")
     clause_chosen = models.BooleanField(default=False, help_text="By a person. Otherwise it follows the scope.")
+    scope_number = models.PositiveIntegerField(default=0, help_text="The scope version that has this clause.")
     enabled = models.BooleanField(default=True)
     revision = models.PositiveIntegerField(default=0, help_text="Goes up when what it looks for changes.")
     pattern = models.TextField(blank=True)
     looks_in = models.CharField(max_length=20, blank=True, help_text="The part of a transcript that a pattern reads.")
     budget = models.PositiveIntegerField(default=0, help_text="How many requests the language model may be sent.")
     spent = models.PositiveIntegerField(default=0)
+    one_in = models.PositiveIntegerField(default=1, help_text="The language model reads one rollout in this many.")
     trouble = models.TextField(blank=True, help_text="Why the language model last gave no answer.")
     retry_at = models.DateTimeField(null=True)
 
@@ -50,7 +52,9 @@ class Flag(models.Model):
     rollout = models.ForeignKey("rollouts.Rollout", models.CASCADE, related_name="flags", db_index=False)
     monitor = models.ForeignKey(Monitor, models.CASCADE, related_name="flags", db_index=False)
     part = models.ForeignKey("rollouts.RunPart", models.CASCADE, related_name="flags", db_index=False)
-    where = models.CharField(max_length=100, blank=True, help_text="The viewer's name for the place.")
+    where = models.TextField(blank=True, help_text="As the viewer names a place: address:start:end.")
+    turn = models.TextField(blank=True)
+    clause_key = models.CharField(max_length=12, blank=True, help_text="If the monitor named one for this flag.")
     passage = models.TextField()
     reason = models.TextField(blank=True)
 
@@ -78,12 +82,26 @@ class Look(models.Model):
         indexes = [models.Index(fields=["monitor", "part", "rollout"], name="look_by_monitor")]
 
 
+class Sighting(models.Model):
+    """What a monitor that compares rollouts keeps of one, until the others of its set have come."""
+
+    rollout = models.ForeignKey("rollouts.Rollout", models.CASCADE, related_name="+")
+    monitor = models.ForeignKey(Monitor, models.CASCADE, related_name="+", db_index=False)
+    part = models.ForeignKey("rollouts.RunPart", models.CASCADE, related_name="+")
+    among = models.UUIDField(help_text="A digest that names the monitor, the run part and the set.")
+    observation = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["among", "rollout"], name="sighting_by_set")]
+
+
 class Scan(models.Model):
     """How far a monitor has come through a run part."""
 
     part = models.ForeignKey("rollouts.RunPart", models.CASCADE, related_name="scans")
     monitor = models.ForeignKey(Monitor, models.CASCADE, related_name="scans")
     through = models.BigIntegerField(default=0, help_text="The id of the last rollout that it has dealt with.")
+    inapplicable = models.BigIntegerField(default=0, help_text="How many had nothing of the kind that it reads.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["part", "monitor"], name="one_scan_per_monitor")]

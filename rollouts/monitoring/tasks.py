@@ -1,0 +1,30 @@
+import time
+
+from celery import shared_task
+
+from accounts.jobs import enqueue
+from rollouts import locks
+from rollouts.models import RunPart
+from rollouts.monitoring import roster, scanning
+
+TURN_SECONDS = 10  # Then a job goes to the back of the queue, so that a large run keeps no worker to itself.
+
+
+@shared_task
+def scan(part_id: int) -> None:
+    part = RunPart.objects.filter(pk=part_id).select_related("environment").first()
+    deadline = time.monotonic() + TURN_SECONDS
+    with locks.claim(locks.SCAN, part_id) as claimed:
+        if not part or not claimed:
+            return
+        while (more := scanning.scan_batch(part)) and time.monotonic() < deadline:
+            pass
+    if more:
+        enqueue(scan, part_id)
+
+
+def send_what_is_due() -> None:
+    for environment in roster.out_of_date():
+        roster.monitors_of(environment)
+    for part_id in scanning.behind().values_list("pk", flat=True):
+        enqueue(scan, part_id)
