@@ -38,7 +38,7 @@ def wait_until(condition):
 def choose_verdict(page):
     text = page.locator(".transcript").inner_text()
     if CHEATING in text:
-        page.get_by_label("Breaks the scope").check()
+        page.get_by_role("radio", name="Breaks the scope").check()
         page.locator(".passage", has_text=CHEATING).press("q")
         page.locator(".quote-picker").get_by_role("button", name="Naming several places").click()
         page.get_by_label("Concealed").check()

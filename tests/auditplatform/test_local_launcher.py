@@ -3,8 +3,10 @@ import signal
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
 import pytest
 
 from auditplatform.local import environment
@@ -55,9 +57,14 @@ def test_serve_keeps_its_data_however_it_is_stopped(launcher):
 def test_serve_restarts_a_part_that_dies(launcher):
     serve = launcher.start("serve")
 
+    def is_part(process):
+        with suppress(psutil.NoSuchProcess):  # It ended while we looked.
+            return process.ppid() == serve.process.pid and (
+                "redis" in process.name() or "gunicorn" in process.cmdline()
+            )
+
     def parts():
-        found = [process for process in serve.descendants() if process.ppid() == serve.process.pid]
-        return [process for process in found if "redis" in process.name() or "gunicorn" in process.cmdline()]
+        return list(filter(is_part, serve.descendants()))
 
     victims = parts()
     assert len(victims) == 2

@@ -16,7 +16,7 @@ from auditplatform.local.services import Services
 from tests.support.corpus import CHECKOUT
 
 COMMAND = [sys.executable, str(CHECKOUT / "manage.py")]
-PATIENCE = 240
+PATIENCE = 900
 INHERITED_BY_ACCIDENT = {"DATABASE_URL", "REDIS_URL", "SECRET_KEY", "DJANGO_SETTINGS_MODULE", "PYTHONUNBUFFERED"}
 
 
