@@ -87,6 +87,8 @@ SENTENCES = {
     "exam.answered": "Answered exam case {number}",
     "exam.passed": "Passed the exam with {right} of {cases}",
     "exam.failed": "Did not pass the exam, with {right} of {cases}",
+    "audit.flags_moved_up": "Sent {rollouts} flagged rollouts to people first, for {target}",
+    "run.sent_to_review": "Sent {rollouts} rollouts of {target} to the front of the line",
     "grant.given": "Assigned {target} as {role} in environment {environment}",
     "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",
     "grant.revoked": "Revoked the grant of {target} as {role} in environment {environment}",

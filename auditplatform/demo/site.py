@@ -90,6 +90,7 @@ def _fill(rng: random.Random) -> None:
         (geography, ["expert", "good", "good", "good", "stamper"], 14, 120, 0.85),
     ]:
         part, truths = example.build(admin, researcher, rng)
+        monitors.watch(researcher, part)
         lab = {"admin": admin, "researcher": researcher, "environment": part.environment}
         team = hire_team(**lab, truths=truths, profiles=profiles, rng=rng, organisation=vendor)
         for role in (Role.AUDITOR, Role.SENIOR, Role.LEAD):
