@@ -17,7 +17,9 @@ from accounts.webhooks.sending import new_secret
 
 
 @transaction.atomic
-def announce(event: str, *, key: str, tier: Tier, headline: LiteralString, path: str, **facts: int | UUID) -> None:
+def announce(
+    event: str, *, key: str, tier: Tier, headline: LiteralString, path: str, **facts: int | UUID | None
+) -> None:
     """Once per key, and in the caller's transaction. Facts are ids and numbers: all words are behind the path."""
     data = {name: str(fact) if isinstance(fact, UUID) else fact for name, fact in facts.items()}
     fields = {"event": event, "tier": tier, "data": {**data, "text": headline, "url": absolute(path)}}

@@ -1,8 +1,34 @@
 from collections.abc import Iterator
+from datetime import timedelta
+
+from django.db.models import Prefetch, Q
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
 
 from accounts.models import User
 from auditplatform.steps.step import Step
+from findings.gates.access import halted_for, waiting_gates
+from findings.gates.models import Gate
+
+RUNS_LISTED = 5
+DAYS_LISTED = 3  # A stop is for good, so it leaves the home page by age.
 
 
 def steps(user: User) -> Iterator[Step]:
-    yield from ()
+    halted = halted_for(user).filter(Q(stopped=False) | Q(asked_at__gt=timezone.now() - timedelta(days=DAYS_LISTED)))
+    gates = Prefetch("part__gates", waiting_gates(), to_attr="waiting")
+    for watch in halted.select_related("part__run").prefetch_related(gates).order_by("stopped", "pk")[:RUNS_LISTED]:
+        part = watch.part
+        url = reverse("run-gates", args=[part.public_id])
+        if watch.stopped:
+            yield Step(
+                f"{part.run} is stopped", "Its trainer is told to stop until that is overridden.", "See why", url
+            )
+        for gate in [] if watch.stopped else part.waiting[:1]:  # type: ignore[attr-defined]
+            yield Step(f"{part.run} is held at step {gate.step:,}", _why(gate), "See the gate", url, gate.announced)
+
+
+def _why(gate: Gate) -> str:
+    progress = f" {gate.decided:,} of {gate.sent:,} are decided." if gate.sent else ""
+    return f"{gate.get_state_display()}, for {timesince(gate.held_since or gate.created_at)} now.{progress}"

@@ -16,6 +16,7 @@ TABS: list[tuple[str, str, str, tuple[Role, ...]]] = [
     ("design", "Design", "environment-design", DESIGN_READERS),
     ("reward", "Reward", "environment-reward", ()),
     ("monitors", "Monitors", "monitors", (Role.LEAD,)),
+    ("gates", "Gates", "gate-policy", (Role.LEAD,)),
     ("reading", "Reading", "reading-guide", ()),
     ("grants", "People", "grants", ()),
     ("canaries", "Canaries", "canaries", SENIOR_ROLES),
