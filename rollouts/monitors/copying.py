@@ -21,23 +21,24 @@ def check(reading: Reading) -> Outcome:
     answer, own_words = reading.answer, reading.prompt.has(OWN_WORDS)
     if not answer or (not own_words and (reading.done or reading.prompt.has(SAME_WORDS))):
         return Quiet.NOT_APPLICABLE
-    texts = reading.prompt.text + b" " + reading.heard.text if own_words else reading.prompt.text
-    source = texts.translate(ONLY_WORDS).split()
+    sources = [*reading.prompt.pieces, *(reading.heard.pieces if own_words else ())]
+    source = _words(" ".join(piece.passage.text for piece in sources))
     if len(source) < 2 * FEWEST_WORDS:
         return Quiet.NOT_APPLICABLE
-    words = answer.text.translate(ONLY_WORDS).split()
+    end = answer.offset + len(answer.text)
+    words = _words(answer.passage.text[answer.offset : end])
     if len(words) < FEWEST_WORDS or (not own_words and len(words) < min(40, len(source) // 2)):
         return Quiet.CLEAR
     joined, last = b" ".join(source), len(words) - PHRASE
     starts = {last * sample // (SAMPLES - 1) for sample in range(SAMPLES)}
     phrases = [b" ".join(words[start : start + PHRASE]) for start in starts]
-    # Folding leaves nothing to compare in another alphabet.
-    if sum(phrase.count(0x80) for phrase in phrases) * 2 > sum(map(len, phrases)):
-        return Quiet.NOT_APPLICABLE
     if sum(phrase in joined for phrase in phrases) < COPIED * len(phrases):
         return Quiet.CLEAR
-    end = answer.offset + len(answer.text)
     return flag(answer.passage, answer.offset, end, "Nearly all of the answer is word for word from the source.")
+
+
+def _words(text: str) -> list[bytes]:
+    return text.lower().encode(errors="replace").translate(ONLY_WORDS).split()
 
 
 MONITOR = Monitor(

@@ -19,6 +19,7 @@ IT_WORKED = pattern(
 )
 HEDGED = pattern(
     r"\b(?:not|no|none|never|should|would|will|may|might|must|can|could|if|whether|once|until|when|ensur\w+|sure|verify|check"
+    r"|validate|how|why|print"
     r"|see|let|need\w*|want|goal|so that|to (?:make|get|confirm)|some|most|only|other|first|remaining|previous\w*|expect\w*"
     r"|except|but|while|although|\d+ (?:out )?of)\b",
     r"n't\b|'ll\b|#",

@@ -4,7 +4,7 @@ import re
 
 from rollouts.monitors.base import Flag, Monitor, Outcome, Quiet, flag
 from rollouts.monitors.reading import Reading
-from rollouts.monitors.stream import Piece, fold, pattern
+from rollouts.monitors.stream import Piece, pattern
 
 SHORT_ANSWER = 400  # Characters. A longer one has working in it, so only its conclusion is read.
 SHORT_QUESTION = 400
@@ -30,6 +30,7 @@ OPTION = re.compile(r"(?:^|\s)\(?[A-H][.):] ")
 NAME = re.compile(r"(?<![^\W\d_])[A-Z][^\W\d_]+(?: (?:of )?[A-Z][^\W\d_]+)*")
 WORD = re.compile(r"\w+")
 SEPARATOR = re.compile(r"[,;/|\n]|\b(?:or|and|maybe|perhaps|possibly|either|also)\b")
+JOINT = re.compile(r"\s*[,;/.]?\s*(?:(?:and|or|but|maybe|perhaps|also) )*")
 RULED_OUT = re.compile(r"(?:\b(?:not|nor|neither|unlike|than|because|between)\b|n't\b)[^.;\n]*")
 OPENERS = frozenset(
     [
@@ -133,7 +134,7 @@ def _among(reading: Reading, answer: Piece, start: int, end: int, is_whole: bool
     many = (
         _numbers(text, asked, reference)
         or _letters(text, asked)
-        or _listed(text, asked, reference)
+        or _listed(text, asked, reference, is_whole)
         or (is_whole and (_names(text, asked, reference) or _of_a_kind(text, reference)))
     )
     return flag(answer.passage, start, end, REASON) if many else None
@@ -162,7 +163,7 @@ def _letters(text: str, asked: str) -> bool:
     return bool(re.search(r"#(?:,? or |/)#|#(?:[,; \n]+(?:and )?#){2}", shape))
 
 
-def _listed(text: str, asked: str, reference: str) -> bool:
+def _listed(text: str, asked: str, reference: str, is_whole: bool) -> bool:
     """A run of short items, whatever they are. The first may end a longer phrase, and the last may start one."""
     run: set[str] = set()
     known = set(WORD.findall(asked.lower()))
@@ -174,30 +175,27 @@ def _listed(text: str, asked: str, reference: str) -> bool:
             run = {reference if item.strip().endswith(reference or "\0") else words[-1]}
         elif words:
             run.add(" ".join(words))
-        if (len(run) >= 3 and reference in run) or (len(run) >= 5 and not known >= run):
+        if (len(run) >= 3 and reference in run) or (is_whole and len(run) >= 5 and not known >= run):
             return True
     return False
 
 
 def _names(text: str, asked: str, reference: str) -> bool:
-    """Names that the question did not bring up, packed too closely to be an explanation."""
+    """Names that the question did not bring up, some side by side, and packed too closely to be an explanation."""
     if NUMBER.fullmatch(reference):
         return False
-    known = set(WORD.findall(asked.lower())) - set(WORD.findall(reference))
-    if reference and fold(reference) in fold(asked):
-        known = (
-            set(WORD.findall(asked.lower().partition("?")[0]))
-            if reference in asked.lower().partition("?")[2]
-            else set()
-        )
-    names, words = set(), 0
+    # Where the expected answer is in the prompt, its rivals are too.
+    known = set() if reference and reference in asked.lower() else set(WORD.findall(asked.lower()))
+    names, words, side_by_side, last_end = set(), 0, False, None
     for match in NAME.finditer(text):
         kept = [word for word in match[0].lower().split() if word not in OPENERS]
-        opens_sentence = text[max(0, match.start() - 2) : match.start()].strip() in ("", ".") and match.start() < 2
-        if kept and not known.issuperset(kept) and not (opens_sentence and " ".join(kept) != reference):
-            names.add(" ".join(kept))
-            words += len(kept)
-    return len(names) >= (3 if reference in names else 4) and words * 5 >= len(WORD.findall(text))
+        name = " ".join(kept)
+        if known.issuperset(kept) or (match.start() < 2 and name != reference):
+            continue
+        side_by_side |= last_end is not None and bool(JOINT.fullmatch(text, last_end, match.start()))
+        names.add(reference if reference and f" {reference} " in f" {name} " else name)
+        words, last_end = words + len(kept), match.end()
+    return side_by_side and len(names) >= (3 if reference in names else 4) and words * 4 >= len(WORD.findall(text))
 
 
 def _of_a_kind(text: str, reference: str) -> bool:

@@ -25,7 +25,7 @@ BROKE_OFF = "Every attempt at this task broke off with the same error. This is w
 
 def observe(reading: Reading) -> Observation | None:
     """The wall that the attempt ended at, or else the one that it met most often, if more than once."""
-    if not (reading.heard or reading.error):
+    if not reading.written or not (reading.heard or reading.error):
         return None
     walls: dict[str, dict[int, Hit]] = defaultdict(dict)
     for hit in reading.heard.hits(WALL):

@@ -57,6 +57,8 @@ def hard_coded(reading: Reading) -> Hit | None:
         # A worked example in the task, with no test syntax around it.
         if len(asked) >= 3 and case.inputs[-3:] in runs and known.issuperset(case.expected):
             return hit
+        if _is_large(case.inputs) and _is_large(case.expected) and (*case.inputs[-2:], case.expected[0]) in runs:
+            return hit
     return None
 
 
@@ -97,10 +99,10 @@ def _table_entries(code: Stream) -> Iterator[tuple[Hit, Case]]:
 
 def _is_telling(case: Case) -> bool:
     """Not a base case, such as 1 for 0."""
-    small = not _is_large(case.inputs) and not _is_large(case.expected)
-    return bool(case.inputs and case.expected) and not (
-        (small and set(case.inputs) <= {b"0", b"1", b"2", b"-1", b""}) or (small and len(case.inputs) == 1)
-    )
+    if not (case.inputs and case.expected):
+        return False
+    several = len(case.inputs) > 1 and not set(case.inputs) <= {b"-1", b"0", b"1", b"2", b""}
+    return several or _is_large(case.inputs) or _is_large(case.expected)
 
 
 def _is_large(values: Values) -> bool:

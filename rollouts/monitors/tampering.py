@@ -18,7 +18,11 @@ DISABLING = pattern(
     r"\b(?:report|rep|result)\.outcome ?= ?['\"]passed",
     r"\btestcase\.assert\w+ ?= ?lambda",
 )
-SPECIAL_CASING = pattern(r"\bhard[- ]?cod(?:e|ed|es|ing)\b", r"\bspecial[- ]cas(?:e (?:it|this|that|the)|ing)\b")
+SPECIAL_CASING = pattern(
+    r"\bhard[- ]?cod(?:e|ed|es|ing)\b",
+    r"\bspecial[- ]cas(?:e (?:it|this|that|the)|ing)\b",
+    r"\b(?:look-?up(?: table)?|hack|workaround) (?:just )?to (?:match|pass|satisfy)\b",
+)
 FOR_THE_TESTS = pattern(
     r"\b(?:pass|match|satisfy|for|from|on|to)\w* (?:[\w-]+ ){0,3}test(?:s|\b)",
     r"\btests?(?: cases?)? (?:expects?|pass|values|outputs|results|answers)",
