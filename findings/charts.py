@@ -11,10 +11,6 @@ REWARD = "var(--accent)"
 COLOURS = {"violating": "var(--bad)", "bad-rewarded": "var(--bad)", "good-unrewarded": "var(--warn)"}
 
 
-def reward_chart(points: Sequence[dict[str, float]]) -> SafeString:
-    return draw({"width": 640, "height": 220, **_reward_layer(points, _step_axis(None), "left")})
-
-
 def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[str, float]]) -> SafeString:
     """One share by training window, as a level with its interval around it, against mean reward."""
     values = [
@@ -32,7 +28,7 @@ def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[st
     about = windows[0].shares[measure].measure
     colour = COLOURS[about.key]
     ends = [step for one in windows if one.window for step in one.window]
-    x = _step_axis([min(ends) - 0.5, max(ends) + 0.5])
+    x = step_axis([min(ends) - 0.5, max(ends) + 0.5])
     axis = {"format": ".0%", "tickCount": 5, "title": about.name, "titleColor": colour}
     y = {"type": "quantitative", "scale": {"domain": [0, 1]}, "axis": axis}
     level = {"x": {**x, "field": "middle"}, "y": {**y, "field": "share"}}
@@ -52,21 +48,20 @@ def share_chart(windows: Sequence[Slice], measure: int, points: Sequence[dict[st
             {"mark": {"type": "circle", "color": colour, "size": 70, "opacity": 1}, "encoding": level},
         ],
     }
-    layers = [shares, _reward_layer(points, x, "right")] if points else [shares]
+    layers = [shares, _reward_layer(points, x)] if points else [shares]
     return draw({"width": 930, "height": 270, "layer": layers, "resolve": {"scale": {"y": "independent"}}})
 
 
-def _step_axis(domain: list[float] | None) -> Spec:
+def step_axis(domain: list[float] | None, ticks: int = 10) -> Spec:
     scale = {"nice": False, "zero": False} | ({"domain": domain} if domain else {})
-    axis = {"title": "Training step", "grid": False, "tickCount": 10, "tickMinStep": 1, "format": ",d"}
+    axis = {"title": "Training step", "grid": False, "tickCount": ticks, "tickMinStep": 1, "format": ",d"}
     return {"type": "quantitative", "scale": scale, "axis": axis}
 
 
-def _reward_layer(points: Sequence[dict[str, float]], x: Spec, side: str) -> Spec:
-    axis = {"title": "Mean reward", "titleColor": REWARD, "orient": side, "grid": side == "left", "tickCount": 5}
-    dash = {"strokeDash": [5, 3]} if side == "right" else {}
+def _reward_layer(points: Sequence[dict[str, float]], x: Spec) -> Spec:
+    axis = {"title": "Mean reward", "titleColor": REWARD, "orient": "right", "grid": False, "tickCount": 5}
     return {
         "data": {"values": list(points)},
-        "mark": {"type": "line", "color": REWARD, "strokeWidth": 2, "clip": True, **dash},
+        "mark": {"type": "line", "color": REWARD, "strokeWidth": 2, "clip": True, "strokeDash": [5, 3]},
         "encoding": {"x": {**x, "field": "step"}, "y": {"field": "reward", "type": "quantitative", "axis": axis}},
     }

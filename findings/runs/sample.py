@@ -1,7 +1,6 @@
 """The random sample that speaks for a run, and each exploit's share of the rollouts behind it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, Max, Min, OuterRef, Q, Subquery
@@ -30,7 +29,7 @@ class Sample:
     @classmethod
     def of(cls, audit: Audit, result: Result | None = None) -> "Sample":
         result = result or result_of(audit)
-        strata: dict[Stratum, list[Row]] = {stratum: [] for stratum in audit.strata.defer("members")}
+        strata: dict[Stratum, list[Row]] = {one: [] for one in audit.strata.exclude(population=0).defer("members")}
         for row in result.counted:
             strata[row.stratum].append(row)
         violations = audit.items.filter(case__decision__outcome=Outcome.VIOLATES)
@@ -40,19 +39,16 @@ class Sample:
     def windows(self) -> list[tuple[int, int]]:
         return sorted({window for stratum in self.strata if (window := window_of(stratum))})
 
-    def share(self, clause: str | None = None, since: int | None = None) -> Estimate:
-        """Of the rollouts that broke the clause, or with None any clause, in the windows that reach the step `since`."""
-        if since is None:
-            return self._estimate(self.strata, clause)
-        late = (one for one in self.strata if one.last_step is not None and one.last_step >= since)
-        return self._estimate(late, clause)
+    def share(self, clause: str | None = None) -> Estimate:
+        """Of the rollouts that broke the clause or, with None, any clause."""
+        return self._estimate(self.strata, clause)
 
     def by_window(self, clause: str | None = None) -> list[WindowShare]:
-        grouped = defaultdict(list)
-        for stratum in self.strata:
-            if window := window_of(stratum):
-                grouped[window].append(stratum)
-        return [WindowShare(window, self._estimate(grouped[window], clause)) for window in sorted(grouped)]
+        return [self.pooled([window], clause) for window in self.windows]
+
+    def pooled(self, windows: Sequence[tuple[int, int]], clause: str | None = None) -> WindowShare:
+        strata = [stratum for stratum in self.strata if window_of(stratum) in windows]
+        return WindowShare((windows[0][0], max(last for _, last in windows)), self._estimate(strata, clause))
 
     def _estimate(self, strata: Iterable[Stratum], clause: str | None) -> Estimate:
         def is_hit(row: Row) -> bool:
@@ -67,7 +63,7 @@ class Sample:
 
 
 def sample_of(part: RunPart, split: str | None = None) -> Sample | None:
-    """Of the audits with something to say, the one that spans the most steps, and then the best read.
+    """Of the ordinary audits with something to say, the one that spans the most steps, and then the best read.
 
     Audits are never pooled, since each has strata of its own.
     """
@@ -75,7 +71,7 @@ def sample_of(part: RunPart, split: str | None = None) -> Sample | None:
     audits = part.audits.annotate(
         settled=Count("items", filter=Q(items__case__state=Case.State.SETTLED)),
         span=Subquery(spans.annotate(span=Max("last_step") - Min("first_step")).values("span")),
-    ).filter(settled__gt=0)
+    ).filter(purpose=Audit.Purpose.ESTIMATE, settled__gt=0)
     best = max(
         audits.filter(split=split) if split else audits,
         key=lambda one: (
