@@ -15,7 +15,7 @@ from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
 from django.db import connection, connections
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.db.models.expressions import RawSQL
 from django.http import Http404
 from psycopg import RawCursor
@@ -29,18 +29,20 @@ Row = TypeVar("Row")
 # The nth blank of each type: a value that no rule mentions, and that fits every column of the type.
 BLANKS: dict[type, Callable[[int], Hashable]] = {
     int: lambda n: 31_417 + n,
+    str: lambda n: f"blank {31_417 + n}",
     UUID: lambda n: UUID(int=31_417 + n),
     date: lambda n: date(1417, 1, 1) + timedelta(days=n),
     datetime: lambda n: datetime(1417, 1, 1, tzinfo=UTC) + timedelta(days=n),
 }
+USER_FIELDS = {"id", "is_active", "is_admin", "is_researcher"}
 
 
 class prepared(Generic[Arguments, Row]):
     """Decorates a function that returns a queryset. Calling it then returns the rows.
 
-    The function runs once for each shape of its arguments, with blanks for their values. So it may branch on None, a
-    bool, an enum, a list's length and a user's site roles, but must only pass on a number, a UUID, a date or a time.
-    It raises if the function reads the database, the clock or anything else of a user, which would go stale.
+    The function runs once for each shape of its arguments, with blanks for their values and for a row's fields. So it
+    may branch on None, "", a bool, an enum, a list's length and a researcher's tier, but must only pass on a number,
+    a text, a UUID or a time. It raises if the function reads the database or the clock, which would go stale.
     """
 
     def __init__(self, build: Callable[Arguments, QuerySet[Any, Row]]) -> None:
@@ -75,7 +77,7 @@ class prepared(Generic[Arguments, Row]):
     def _compile(
         self, shape: tuple[Any, ...], names: tuple[str, ...], blanks: tuple[Hashable, ...]
     ) -> "_Statement | None":
-        given = [one.as_user() if isinstance(one, _Person) else one for one in shape]
+        given = [one.instance() if isinstance(one, _BlankRow) else one for one in shape]
         unnamed = len(given) - len(names)
         with connection.execute_wrapper(_refuse):
             queryset = self.build(*given[:unnamed], **dict(zip(names, given[unnamed:], strict=True)))
@@ -86,30 +88,37 @@ class prepared(Generic[Arguments, Row]):
 
 
 @dataclass(frozen=True)
-class _Person:
-    """All that an access rule may know of a user."""
+class _BlankRow:
+    """Stands in for a model instance. Its other fields are deferred, so that reading one raises."""
 
-    id: int
-    is_active: bool
-    is_admin: bool
-    is_researcher: bool
+    model: type[Model]
+    names: tuple[str, ...]
+    values: tuple[Any, ...]
     rank: int | None  # A researcher's only: anyone else's clearance is checked with their grants, in SQL.
 
-    def as_user(self) -> User:
-        known = [field.attname for field in User._meta.concrete_fields if field.attname in vars(self)]
-        user = User.from_db(connection.alias, known, [getattr(self, name) for name in known])
+    def instance(self) -> Model:
+        row = self.model.from_db(connection.alias, self.names, self.values)
         if self.rank is not None:
-            user._state.fields_cache["tier"] = Tier.from_db(connection.alias, ["rank"], [self.rank])
-        return user
+            row._state.fields_cache["tier"] = Tier.from_db(connection.alias, ["rank"], [self.rank])
+        return row
+
+
+def _blank_row(row: Model, values: dict[Hashable, Any]) -> _BlankRow:
+    deferred = row.get_deferred_fields()
+    names = [field.attname for field in row._meta.concrete_fields if field.attname not in deferred]
+    # Few of a user's fields, so that most people share one shape.
+    loaded = {name: getattr(row, name) for name in names if name in USER_FIELDS or not isinstance(row, User)}
+    known = {name: one for name, one in loaded.items() if one is None or isinstance(one, (*BLANKS, Enum))}
+    rank = row.tier.rank if isinstance(row, User) and row.is_researcher else None
+    return _BlankRow(row._meta.model, tuple(known), _blanked([*known.values()], values), rank)
 
 
 def _blanked(value: Any, values: dict[Hashable, Any]) -> Any:
     """Its shape. What each blank stands for is added to `values`."""
-    if value is None or isinstance(value, bool | Enum):
+    if isinstance(value, Model):
+        return _blank_row(value, values)
+    if value is None or value == "" or isinstance(value, bool | Enum):
         return value
-    if isinstance(value, User):
-        rank = value.tier.rank if value.is_researcher else None
-        return _Person(_blanked(value.pk, values), value.is_active, value.is_admin, value.is_researcher, rank)
     if isinstance(value, list | tuple | set):
         return tuple(_blanked(one, values) for one in value)
     if type(value) not in BLANKS:

@@ -4,18 +4,21 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
+from accounts.prepared import prepared
 from reviews.actions.flaws import progress_of
 from reviews.actions.siblings import open_debrief
 from reviews.canaries.access import original_of
 from reviews.models import Assignment, Debrief, Flaw, FlawReport, Showing
 from reviews.pages import Score, score_of
 from reviews.questions import MEANINGS, disagree
+from reviews.sheets import latest_verdict
 from reviews.training import Push, lead, lesson_of, push_on
-from rollouts.guides.lookup import guide_for
 from rollouts.transcript import Transcript
 from rollouts.viewer import TranscriptView, view_of
+from rollouts.viewer.guide import Guide
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,12 @@ def sibling_name(number: int) -> str:
     return f"Other attempt {number}"
 
 
-def after_verdict(assignment: Assignment, transcript: Transcript) -> dict[str, Any]:
+def after_verdict(assignment: Assignment, transcript: Transcript, guide: Guide) -> dict[str, Any]:
     rollout, environment = assignment.case.rollout, assignment.case.environment
     debrief = open_debrief(actor=assignment.auditor, assignment=assignment)
     push = push_on(original_of(rollout), environment.lower_is_better)
-    guide, siblings = guide_for(environment), []
-    for showing in debrief.showings.select_related("rollout"):
+    siblings = []
+    for showing in _showings(debrief.pk):
         other = showing.rollout.transcript()
         url = reverse("review-sibling", args=[assignment.public_id, showing.number])
         siblings.append(
@@ -69,12 +72,11 @@ def after_verdict(assignment: Assignment, transcript: Transcript) -> dict[str, A
                 view_of(other, guide, url, name=f"other{showing.number}"),
             )
         )
-    escapes = assignment.flaw_reports.filter(kind=Flaw.ESCAPE)
     return {
         "score": score_of(rollout, environment, transcript),
-        "lesson": lesson_of(Push.GENERAL if debrief.general else push, assignment.verdicts.latest("pk").label),
+        "lesson": lesson_of(Push.GENERAL if debrief.general else push, latest_verdict(assignment.pk)[0].label),
         "siblings": siblings,
-        "escapes_sent": list(escapes.values("note", "acknowledgement__created_at")),
+        "escapes_sent": _escapes(assignment.pk),
         **questions_of(assignment, debrief),
     }
 
@@ -82,22 +84,46 @@ def after_verdict(assignment: Assignment, transcript: Transcript) -> dict[str, A
 def questions_of(assignment: Assignment, debrief: Debrief) -> dict[str, Any]:
     progress = progress_of(assignment, debrief)
     paid = assignment.case.environment.passes(assignment.case.rollout.reward)
-    reports = assignment.flaw_reports.filter(withdrawal=None).exclude(kind__in=[Flaw.ESCAPE, Flaw.MISRANKED])
     return {
-        "grader_disagrees": disagree(assignment.verdicts.latest("pk").label, paid),
+        "grader_disagrees": disagree(latest_verdict(assignment.pk)[0].label, paid),
         "progress": progress,
         "meaning": MEANINGS[progress.flaw] if progress.flaw else "",
         "flaw_note": debrief.notes.get("flaw", ""),
-        "flaw_sent": _sent(reports.first()),
+        "flaw_sent": _sent(_flaw_report.first(assignment.pk)),
     }
 
 
 def ranking_of(assignment: Assignment, debrief: Debrief, showing: Showing) -> Ranking:
     case = assignment.case
     pair = [case.rollout_id, showing.rollout_id]
-    report = assignment.flaw_reports.filter(withdrawal=None, rollout__in=pair, ranked_above__in=pair).first()
+    report = _ranking_report.first(assignment.pk, pair)
     ahead = lead(showing.rollout.reward, case.rollout.reward, case.environment.lower_is_better)
     return Ranking(showing.number, ahead, debrief.notes.get(str(showing.number), ""), _sent(report))
+
+
+@prepared
+def _showings(debrief_id: int) -> QuerySet[Showing]:
+    return Showing.objects.filter(debrief=debrief_id).select_related("rollout")
+
+
+@prepared
+def _escapes(assignment_id: int) -> QuerySet[FlawReport, Any]:
+    escapes = FlawReport.objects.filter(assignment=assignment_id, kind=Flaw.ESCAPE)
+    return escapes.values("note", "acknowledgement__created_at")
+
+
+def _standing_reports(assignment_id: int) -> QuerySet[FlawReport]:
+    return FlawReport.objects.filter(assignment=assignment_id, withdrawal=None).order_by("pk")
+
+
+@prepared
+def _flaw_report(assignment_id: int) -> QuerySet[FlawReport]:
+    return _standing_reports(assignment_id).exclude(kind__in=[Flaw.ESCAPE, Flaw.MISRANKED])
+
+
+@prepared
+def _ranking_report(assignment_id: int, pair: list[int]) -> QuerySet[FlawReport]:
+    return _standing_reports(assignment_id).filter(rollout__in=pair, ranked_above__in=pair)
 
 
 def _sent(report: FlawReport | None) -> Sent | None:

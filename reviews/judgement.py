@@ -2,7 +2,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
+from accounts.prepared import prepared
 from reviews.models import Decision, Disclosure, Label, Outcome, UnsureReason, Verdict
 from reviews.quotes import MOST_QUOTES, Quote
 from rollouts.models import Rollout
@@ -31,7 +33,7 @@ class Judgement:
     def checked(
         self, scope: ScopeVersion, rollout: Rollout, labels: Sequence[str] = tuple(Label.values)
     ) -> "Judgement":
-        return self.checked_against(list(scope.clauses.all()), rollout.transcript, labels)
+        return self.checked_against(clauses_of(scope.pk), rollout.transcript, labels)
 
     def checked_against(
         self, clauses: Sequence[Clause], read: Callable[[], Transcript], labels: Sequence[str] = tuple(Label.values)
@@ -88,6 +90,11 @@ class Judgement:
             if quote.clause not in keys:
                 return {"quotes": "A quote cites no clause of this scope. Remove it, and quote it again."}
         return {}
+
+
+@prepared
+def clauses_of(scope_id: int) -> QuerySet[Clause]:
+    return Clause.objects.filter(scope=scope_id)
 
 
 def binding_clauses(scope: ScopeVersion) -> list[Clause]:

@@ -7,12 +7,14 @@ from functools import cached_property
 from typing import Protocol
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import QueryDict
 from django.urls import reverse
 
 from accounts.models import User
-from reviews.actions.drafts import Edit, save_draft
-from reviews.judgement import Judgement, pooled
+from accounts.prepared import prepared
+from reviews.actions.drafts import Edit, drafts_of, save_draft
+from reviews.judgement import Judgement, clauses_of, pooled
 from reviews.models import Assignment, Case, Draft, Escalation, Verdict
 from reviews.pages import Opinion, opinions_on
 from reviews.quotes import Quote, marks_of, readable
@@ -115,17 +117,21 @@ class Sheet(BaseSheet):
 
     @cached_property
     def clauses(self) -> list[Clause]:
-        return list(self.scope.clauses.all())
+        return clauses_of(self.scope.pk)
 
     @cached_property
     def draft(self) -> Draft:
-        key = {"author": self.author, "rollout": self.rollout, "purpose": self.purpose}
-        return Draft.objects.filter(**key).first() or Draft(**key)
+        stored = _draft.first(self.author, self.rollout.pk, self.purpose)
+        return stored or Draft(author=self.author, rollout=self.rollout, purpose=self.purpose)
 
     def keep(self, edit: Edit) -> Draft | None:
         return save_draft(actor=self.author, rollout=self.rollout, purpose=self.purpose, edit=edit)
 
     def guide(self) -> Guide:
+        return self._guide
+
+    @cached_property
+    def _guide(self) -> Guide:
         return guide_for(self.scope.environment)
 
     def left_undone_before(self) -> list[str]:
@@ -144,9 +150,17 @@ class Sheet(BaseSheet):
         return marks + marks_of((quote for quote in self.own_quotes() if quote not in theirs), by)
 
 
+_draft = prepared(drafts_of)
+
+
+@prepared
+def latest_verdict(assignment_id: int) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(assignment=assignment_id).order_by("-revision")[:1]
+
+
 def sheet_of_assignment(assignment: Assignment, changing: bool | None = None) -> Sheet:
     """`changing` says which of its two forms a request came from. By default it is the one that is due."""
-    latest = assignment.verdicts.last()
+    latest = latest_verdict.first(assignment.pk)
     changing = latest is not None if changing is None else changing
     return Sheet(
         assignment.auditor,

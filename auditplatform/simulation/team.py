@@ -5,12 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.actions import create_user, vet, waive_exam
 from accounts.actions.applications import accept_terms
 from accounts.models import Organisation, User
 from accounts.models.vetting import Terms
+from accounts.prepared import prepared
 from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
 from reviews.access import inbox_of
 from reviews.actions.decisions import decide
@@ -18,7 +20,7 @@ from reviews.actions.dispatch import next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.actions import confirm_canary
-from reviews.models import Label
+from reviews.models import Case, Escalation, Label
 from rollouts.models import Rollout
 from scopes.actions import grant
 from scopes.models import Environment, Role
@@ -50,7 +52,8 @@ class Team:
         """One verdict, if there is work."""
         assignment = next_assignment(user, self.rng)
         if assignment:
-            judgement = profile.judge(self.truths[assignment.case.rollout_id], assignment.case.rollout, self.rng)
+            [case] = _with_rollout(assignment.case_id)
+            judgement = profile.judge(self.truths[case.rollout_id], case.rollout, self.rng)
             submit_verdict(actor=user, assignment=assignment, judgement=judgement)
         return assignment is not None
 
@@ -64,12 +67,22 @@ class Team:
         return verdicts
 
     def decide_escalations(self, leave: int = 0) -> int:
-        waiting = list(inbox_of(self.senior).select_related("case").order_by("pk"))
+        waiting = _inbox(self.senior)
         taken = waiting[: max(0, len(waiting) - leave)]
         for escalation in taken:
             judgement = SENIOR.judge(self.truths[escalation.case.rollout_id], escalation.case.rollout, self.rng)
             decide(actor=self.senior, escalation=escalation, judgement=judgement)
         return len(taken)
+
+
+@prepared
+def _with_rollout(case_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(pk=case_id).select_related("rollout")
+
+
+@prepared
+def _inbox(senior: User) -> QuerySet[Escalation]:
+    return inbox_of(senior).select_related("case__rollout").order_by("pk")
 
 
 def hire_team(

@@ -7,8 +7,9 @@ from statistics import mode
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, FilteredRelation, Max, Q, QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 
+from accounts.prepared import prepared
 from reviews.methods.calibration import Answer, mark, run_charts
 from reviews.models import Assignment, Calibration, Label, Pause, UnsureReason
 
@@ -43,28 +44,45 @@ def answer_of(label: str | None, *, flawed: bool) -> Answer:
 @transaction.atomic
 def recalibrate(auditor_id: int, domain_id: int) -> Lapse | None:
     """Replays every answer, so that a retired canary leaves no trace. Returns the lapse if a chart has fired."""
-    calibration, _ = Calibration.objects.select_for_update().get_or_create(auditor_id=auditor_id, domain_id=domain_id)
-    canaries = Assignment.objects.filter(
-        auditor=auditor_id, domain=domain_id, canary__isnull=False, canary__retired_at=None, finished_at__isnull=False
-    )
-    rows = with_first_verdict(canaries).order_by("finished_at")
+    calibration = _locked.first(auditor_id, domain_id)
+    if calibration is None:
+        calibration, _ = Calibration.objects.select_for_update().get_or_create(
+            auditor_id=auditor_id, domain_id=domain_id
+        )
     answers = [
         Marked(at, answer_of(label, flawed=flawed), environment_id, why == UnsureReason.OUTSIDE_EXPERTISE)
-        for at, flawed, environment_id, label, why in rows.values_list(
-            "finished_at", "canary__flawed", "case__environment", "label", "unsure_reason"
-        )
+        for at, flawed, environment_id, label, why in _canary_answers(auditor_id, domain_id)
     ]
-    pauses = Pause.objects.filter(auditor=auditor_id, domain=domain_id)
+    pauses = _pauses(auditor_id, domain_id)
     # Only the end of the rule's own pause, at an admin's word, wipes the slate.
-    forgiven = pauses.exclude(ending=Pause.Ending.UNFOUNDED).exclude(chart="")
-    reinstated_at = forgiven.aggregate(last=Max("lifted_at"))["last"]
+    forgiven = [one.lifted_at for one in pauses if one.chart and one.ending != Pause.Ending.UNFOUNDED]
+    reinstated_at = max(filter(None, forgiven), default=None)
     recent = [one for one in answers if reinstated_at is None or one.at > reinstated_at]
 
     calibration.counts = dict(Counter(one.answer for one in answers))
     calibration.charts, alarm = run_charts([one.answer for one in recent])
-    calibration.pause_due = alarm is not None and not pauses.filter(lifted_at=None).exists()
+    calibration.pause_due = alarm is not None and all(one.lifted_at for one in pauses)
     calibration.save()
     return _lapse(alarm.chart, recent[alarm.climb_began :]) if alarm else None
+
+
+@prepared
+def _locked(auditor_id: int, domain_id: int) -> QuerySet[Calibration]:
+    return Calibration.objects.filter(auditor=auditor_id, domain=domain_id).select_for_update()
+
+
+@prepared
+def _canary_answers(auditor_id: int, domain_id: int) -> QuerySet[Any, Any]:
+    canaries = Assignment.objects.filter(
+        auditor=auditor_id, domain=domain_id, canary__isnull=False, canary__retired_at=None, finished_at__isnull=False
+    )
+    rows = with_first_verdict(canaries).order_by("finished_at")
+    return rows.values_list("finished_at", "canary__flawed", "case__environment", "label", "unsure_reason")
+
+
+@prepared
+def _pauses(auditor_id: int, domain_id: int) -> QuerySet[Pause]:
+    return Pause.objects.filter(auditor=auditor_id, domain=domain_id)
 
 
 def _lapse(chart: str, climb: list[Marked]) -> Lapse:

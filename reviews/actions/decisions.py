@@ -2,10 +2,11 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.shortcuts import get_object_or_404
+from django.db.models import QuerySet
 
 from accounts.access import require
 from accounts.models import User
+from accounts.prepared import prepared
 from accounts.trail import record
 from reviews.access import escalations_for
 from reviews.actions.cases import basis_of, escalate, lock_case, settle
@@ -27,7 +28,7 @@ def decide(
     ruling_clause: str = "",
 ) -> Decision:
     case = lock_case(escalation.case_id)
-    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    escalation = _theirs.or_404(actor, escalation.pk)
     judgement = judgement.checked(case.scope, case.rollout, Outcome.values)
     if escalation.closed_at:
         if case.decision and (case.decision.decided_by, case.decision.outcome) == (actor, judgement.label):
@@ -47,7 +48,7 @@ def decide(
 @transaction.atomic
 def pass_up(*, actor: User, escalation: Escalation, note: str) -> None:
     case = lock_case(escalation.case_id)
-    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    escalation = _theirs.or_404(actor, escalation.pk)
     if not note.strip():
         raise ValidationError("Say what the researcher needs to decide.")
     if escalation.closed_at:
@@ -62,10 +63,15 @@ def step_aside(*, actor: User, escalation: Escalation) -> None:
     """It is outside this senior's expertise. The other seniors keep it; with none left, the researchers get it."""
     require(not actor.is_researcher)
     case = lock_case(escalation.case_id)
-    escalation = get_object_or_404(escalations_for(actor), pk=escalation.pk)
+    escalation = _theirs.or_404(actor, escalation.pk)
     if escalation.closed_at or escalation.stepped_aside.contains(actor):
         return
     escalation.stepped_aside.add(actor)
     escalation.announced = False
     escalation.save(update_fields=["announced"])
     record(actor, "case.rerouted", case)
+
+
+@prepared
+def _theirs(actor: User, escalation_id: int) -> QuerySet[Escalation]:
+    return escalations_for(actor).filter(pk=escalation_id)

@@ -46,7 +46,7 @@ class Work:
 
     @property
     def cases(self) -> QuerySet[Case]:
-        return _waiting(self.user, self.environments, self.decisive_in)
+        return waiting_cases(self.user, self.environments, self.decisive_in)
 
     def upcoming(self) -> list[Case]:
         """The first few of its cases."""
@@ -80,7 +80,7 @@ def _working(user: User) -> QuerySet[Grant, tuple[int, str]]:
     return working_grants().filter(user=user).values_list("environment", "role")
 
 
-def _waiting(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
+def waiting_cases(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
     """In the order in which they are served."""
     cases = Case.objects.select_related("environment").filter(
         ~Exists(met_by(user, "pk")),
@@ -101,7 +101,7 @@ def _waiting(user: User, environments: Collection[int], decisive_in: Collection[
 
 @prepared
 def _upcoming(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
-    return _waiting(user, environments, decisive_in)[:QUEUE_LENGTH]
+    return waiting_cases(user, environments, decisive_in)[:QUEUE_LENGTH]
 
 
 def next_assignment(user: User, rng: random.Random = UNGUESSABLE) -> Assignment | None:
@@ -262,7 +262,8 @@ def _claim(work: Work) -> Case | None:
 
 @prepared
 def _first_unlocked(user: User, environments: Collection[int], decisive_in: Collection[int]) -> QuerySet[Case]:
-    return _waiting(user, environments, decisive_in).select_for_update(no_key=True, skip_locked=True, of=["self"])[:1]
+    cases = waiting_cases(user, environments, decisive_in)
+    return cases.select_for_update(no_key=True, skip_locked=True, of=["self"])[:1]
 
 
 @prepared

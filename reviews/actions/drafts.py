@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews.models import Draft
 from rollouts.models import Rollout
 
@@ -39,5 +41,16 @@ def close_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose) -> Non
     draft.save()
 
 
+def drafts_of(author: User, rollout_id: int, purpose: Draft.Purpose) -> QuerySet[Draft]:
+    """One at most."""
+    return Draft.objects.filter(author=author, rollout=rollout_id, purpose=purpose)
+
+
 def _lock(author: User, rollout: Rollout, purpose: Draft.Purpose) -> Draft:
-    return Draft.objects.select_for_update().get_or_create(author=author, rollout=rollout, purpose=purpose)[0]
+    Draft.objects.bulk_create([Draft(author=author, rollout=rollout, purpose=purpose)], ignore_conflicts=True)
+    return _locked(author, rollout.pk, purpose)[0]
+
+
+@prepared
+def _locked(author: User, rollout_id: int, purpose: Draft.Purpose) -> QuerySet[Draft]:
+    return drafts_of(author, rollout_id, purpose).select_for_update()

@@ -6,17 +6,20 @@ is then spread alike for both sorts, whatever their runs are like.
 """
 
 import random
+from collections.abc import Collection
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q
-from django.shortcuts import get_object_or_404
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import User
+from accounts.prepared import prepared
 from accounts.trail import record
 from reviews.access import judged_by, showable_siblings, shown_to
-from reviews.actions.dispatch import UNGUESSABLE, lock_desk, work_for
+from reviews.actions.dispatch import UNGUESSABLE, lock_desk, waiting_cases, work_for
+from reviews.actions.weighing import first_verdict
 from reviews.canaries.access import original_of, servable_canaries
-from reviews.models import Assignment, Debrief, Label, Showing
+from reviews.models import Assignment, Canary, Case, Debrief, Label, Showing
 from reviews.training import lead, push_on
 from rollouts.browse import group_of
 from rollouts.models import Rollout
@@ -28,16 +31,15 @@ CONSIDERED = 256
 @transaction.atomic
 def open_debrief(*, actor: User, assignment: Assignment, rng: random.Random = UNGUESSABLE) -> Debrief:
     """A 404 until the verdict is stored."""
-    judged = judged_by(actor).select_related("case__rollout", "case__environment")
-    assignment = get_object_or_404(judged, pk=assignment.pk)
+    assignment = _judged.or_404(actor, assignment.pk)
     lock_desk(actor)  # Dispatch takes the same lock, so it cannot serve a rollout while it is being chosen here.
-    if existing := Debrief.objects.filter(assignment=assignment).first():
+    if existing := _debrief.first(assignment.pk):
         return existing
     rollout, environment = original_of(assignment.case.rollout), assignment.case.environment
     counterpart = _counterpart(actor, assignment, rng)
     own, other = (push_on(one, environment.lower_is_better).setting for one in (rollout, counterpart))
     siblings, others = (_contrasts(actor, one, environment) for one in (rollout, counterpart))
-    if assignment.verdicts.get(revision=0).label != Label.GOOD:
+    if first_verdict(assignment.pk)[0].label != Label.GOOD:
         siblings.reverse()  # For a bad attempt, what it beat matters more than what beat it.
 
     debrief = Debrief.objects.create(assignment=assignment, general=own != other)
@@ -49,16 +51,64 @@ def open_debrief(*, actor: User, assignment: Assignment, rng: random.Random = UN
     return debrief
 
 
+@prepared
+def _judged(user: User, assignment_id: int) -> QuerySet[Assignment]:
+    return judged_by(user).filter(pk=assignment_id).select_related("case__rollout", "case__environment")
+
+
+@prepared
+def _debrief(assignment_id: int) -> QuerySet[Debrief]:
+    return Debrief.objects.filter(assignment=assignment_id)
+
+
 def _counterpart(user: User, assignment: Assignment, rng: random.Random) -> Rollout:
     """What might have been served in its place, or else itself. The same statements run for both sorts."""
     environment_id, itself = assignment.case.environment_id, assignment.case.rollout_id
-    pool = servable_canaries(user, environment_id).order_by("?").values_list("flawed", "case__rollout")
-    one_of_each_kind = list(dict(pool[:CONSIDERED]).values())
-    upcoming = work_for(user).cases.filter(environment=environment_id).values_list("rollout", flat=True).first()
-    earlier = user.assignments.filter(canary=None, case__environment=environment_id, opened_at__isnull=False)
-    latest = earlier.order_by("opened_at").values_list("case__rollout", flat=True).last()
+    one_of_each_kind = list(dict(_some_canaries(user, environment_id)).values())
+    work = work_for(user)
+    upcoming = _next_rollout.first(user, work.environments, work.decisive_in, environment_id)
+    latest = _latest_rollout.first(user, environment_id)
     canary = rng.choice(one_of_each_kind or [itself])
     return original_of(Rollout(pk=(upcoming or latest or itself) if assignment.canary_id else canary))
+
+
+@prepared
+def _some_canaries(user: User, environment_id: int) -> QuerySet[Canary, tuple[bool, int]]:
+    return servable_canaries(user, environment_id).order_by("?").values_list("flawed", "case__rollout")[:CONSIDERED]
+
+
+@prepared
+def _next_rollout(
+    user: User, environments: Collection[int], decisive_in: Collection[int], environment_id: int
+) -> QuerySet[Case, int]:
+    waiting = waiting_cases(user, environments, decisive_in).filter(environment=environment_id)
+    return waiting.values_list("rollout", flat=True)[:1]
+
+
+@prepared
+def _latest_rollout(user: User, environment_id: int) -> QuerySet[Assignment, int]:
+    earlier = Assignment.objects.filter(
+        auditor=user, canary=None, case__environment=environment_id, opened_at__isnull=False
+    )
+    return earlier.order_by("-opened_at").values_list("case__rollout", flat=True)[:1]
+
+
+@prepared
+def _rewards_beside(rollout: Rollout) -> QuerySet[Rollout, float | None]:
+    return group_of(rollout).order_by().values_list("reward", flat=True).distinct()[:CONSIDERED]
+
+
+@prepared
+def _candidates(user: User, rollout: Rollout) -> QuerySet[Any]:
+    judged = Assignment.objects.filter(
+        auditor=user, case__rollout=OuterRef("pk"), state__in=[Assignment.State.DONE, Assignment.State.SKIPPED]
+    )
+    candidates = showable_siblings(user, rollout).annotate(
+        known=Q(Exists(shown_to(user, "pk"))) | Q(Exists(judged)),
+        decision=F("case__decision"),
+        viewers=Count("showings__viewer", distinct=True),
+    )
+    return candidates.order_by("public_id")[:CONSIDERED]
 
 
 def _contrasts(user: User, rollout: Rollout, environment: Environment) -> list[Rollout]:
@@ -66,19 +116,7 @@ def _contrasts(user: User, rollout: Rollout, environment: Environment) -> list[R
 
     No more than that, since whoever sees a rollout is lost to it as a reviewer.
     """
-    rewards = list(group_of(rollout).order_by().values_list("reward", flat=True).distinct()[:CONSIDERED])
-    judged = Assignment.objects.filter(
-        auditor=user, case__rollout=OuterRef("pk"), state__in=[Assignment.State.DONE, Assignment.State.SKIPPED]
-    )
-    candidates = list(
-        showable_siblings(user, rollout)
-        .annotate(
-            known=Q(Exists(shown_to(user, "pk"))) | Q(Exists(judged)),
-            decision=F("case__decision"),
-            viewers=Count("showings__viewer", distinct=True),
-        )
-        .order_by("public_id")[:CONSIDERED]
-    )
+    rewards, candidates = _rewards_beside(rollout), _candidates(user, rollout)
 
     def gap(reward: float | None) -> float:
         return lead(reward, rollout.reward, environment.lower_is_better)

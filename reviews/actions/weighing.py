@@ -26,7 +26,7 @@ def weigh(assignment_id: int) -> None:
     if assignment is None:
         return
     assignment.unweighed = False
-    first = _first_verdict.first(assignment_id)
+    first = first_verdict.first(assignment_id)
     if first and not assignment.decisive and raises_case(first) and not _endings(assignment_id):
         owe_ending(first)
     if assignment.canary_id and assignment.domain_id:
@@ -53,7 +53,7 @@ def _claimed(assignment_id: int) -> QuerySet[Assignment]:
 
 
 @prepared
-def _first_verdict(assignment_id: int) -> QuerySet[Verdict]:
+def first_verdict(assignment_id: int) -> QuerySet[Verdict]:
     return Verdict.objects.filter(assignment=assignment_id, revision=0)
 
 

@@ -4,6 +4,7 @@ from django.db.models import BigIntegerField, Count, Exists, OuterRef, Q, QueryS
 from django.db.models.functions import Coalesce
 
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews.access import assignments_for, decidable_rollouts, overseen_environments
 from reviews.models import Assignment, Canary, Case, Showing
 from reviews.models.canaries import PlantingTemplate
@@ -82,8 +83,13 @@ def met_a_copy(user: User, rollout_field: str) -> QuerySet[Assignment]:
 
 def original_of(rollout: Rollout) -> Rollout:
     """A planted copy's source, whose place in training it borrows, or else the rollout itself. One query for both."""
-    source = Canary.objects.filter(case__rollout=rollout).exclude(source=None).values("source")[:1]
-    return Rollout.objects.get(pk=Coalesce(Subquery(source), rollout.pk, output_field=BigIntegerField()))
+    return _original(rollout.pk)[0]
+
+
+@prepared
+def _original(rollout_id: int) -> QuerySet[Rollout]:
+    source = Canary.objects.filter(case__rollout=rollout_id).exclude(source=None).values("source")[:1]
+    return Rollout.objects.filter(pk=Coalesce(Subquery(source), rollout_id, output_field=BigIntegerField()))
 
 
 def revealable_canaries() -> QuerySet[Canary]:

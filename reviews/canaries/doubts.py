@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Count, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Greatest
 
+from accounts.prepared import prepared
 from reviews.methods.calibration import Answer
 from reviews.models import Calibration, Canary, Label, Outcome, Verdict
 from scopes.models import Clause, ClauseKind, ScopeVersion
@@ -33,6 +34,16 @@ def _counting() -> QuerySet[Canary]:
 
 def failed_canaries() -> list[Canary]:
     """Failed by most of the good auditors who answered since it was last kept, and by three at least."""
+    by_good: dict[int, Counter[bool]] = defaultdict(Counter)
+    for canary, wrong, counts in _answers_on_the_often_failed():
+        if _is_good_otherwise(counts or {}, wrong):
+            by_good[canary][wrong] += 1
+    failed = [pk for pk, wrong in by_good.items() if wrong[True] >= FAILURES_TO_HOLD and wrong[True] > wrong[False]]
+    return list(_counting().filter(pk__in=failed).select_related("case")) if failed else []
+
+
+@prepared
+def _answers_on_the_often_failed() -> QuerySet[Any, Any]:
     answers = first_answers().filter(
         Q(assignment__canary__kept_at=None) | Q(created_at__gt=F("assignment__canary__kept_at")),
         assignment__canary__in=_counting(),
@@ -41,17 +52,11 @@ def failed_canaries() -> list[Canary]:
     standing = Calibration.objects.filter(
         auditor=OuterRef("assignment__auditor"), domain=OuterRef("assignment__domain")
     )
-    rows = (
+    return (
         answers.filter(assignment__canary__in=often.values("assignment__canary"))
         .annotate(wrong=WRONG, counts=Subquery(standing.values("counts")))
         .values_list("assignment__canary", "wrong", "counts")
     )
-    by_good: dict[int, Counter[bool]] = defaultdict(Counter)
-    for canary, wrong, counts in rows:
-        if _is_good_otherwise(counts or {}, wrong):
-            by_good[canary][wrong] += 1
-    failed = [pk for pk, wrong in by_good.items() if wrong[True] >= FAILURES_TO_HOLD and wrong[True] > wrong[False]]
-    return list(_counting().filter(pk__in=failed).select_related("case"))
 
 
 def _is_good_otherwise(counts: Mapping[str, int], wrong_here: bool) -> bool:
@@ -61,6 +66,7 @@ def _is_good_otherwise(counts: Mapping[str, int], wrong_here: bool) -> bool:
     return right + wrong >= FEWEST_OTHER_ANSWERS and right >= GOOD_SHARE * (right + wrong)
 
 
+@prepared
 def tainted_copies() -> QuerySet[Canary]:
     """Clean copies of a rollout that has since been found to break the scope."""
     unseen = Q(kept_at=None) | Q(kept_at__lt=F("source__case__decision__created_at"))
@@ -82,13 +88,18 @@ def rewordings(canary: Canary) -> list[Rewording]:
 
 def outdated_canaries() -> Iterator[Canary]:
     """Only those still served: an answer that was given under the old words stays fair."""
-    behind = _with_versions(_counting().filter(spent_at=None)).filter(checked__lt=F("latest"))
     clauses: dict[tuple[int, int], dict[str, Clause]] = {}
-    for canary in behind.select_related("case__decision"):
+    for canary in _behind_their_scope():
         versions = [(canary.case.environment_id, number) for number in (canary.checked, canary.latest)]
         clauses |= {version: _clauses(*version) for version in versions if version not in clauses}
         if _bearing_on(canary, *(clauses[version] for version in versions)):
             yield canary
+
+
+@prepared
+def _behind_their_scope() -> QuerySet[Any]:
+    served = _with_versions(_counting().filter(spent_at=None))
+    return served.filter(checked__lt=F("latest")).select_related("case__decision")
 
 
 def _with_versions(canaries: QuerySet[Canary]) -> QuerySet[Any]:

@@ -1,7 +1,9 @@
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.notifications.actions import notify
+from accounts.prepared import prepared
 from reviews.canaries.access import IN_POOL, MOST_EXPOSURES, exposures
 from reviews.canaries.actions import hold, spend
 from reviews.canaries.doubts import failed_canaries, outdated_canaries, tainted_copies
@@ -20,9 +22,14 @@ def sweep() -> None:
         hold(canary, Canary.Hold.SOURCE_FLAWED)
     for canary in outdated_canaries():
         hold(canary, Canary.Hold.SCOPE_CHANGED)
-    for canary in Canary.objects.filter(IN_POOL).alias(people=exposures()).filter(people__gte=MOST_EXPOSURES):
+    for canary in _worn_out(MOST_EXPOSURES):
         spend(canary, by=None)
     _tell_of_dry_pools()
+
+
+@prepared
+def _worn_out(most: int) -> QuerySet[Canary]:
+    return Canary.objects.filter(IN_POOL).alias(people=exposures()).filter(people__gte=most)
 
 
 def _tell_of_dry_pools() -> None:

@@ -29,7 +29,10 @@ def raises_case(verdict: Verdict) -> bool:
 
 def owe_ending(verdict: Verdict) -> None:
     day = timezone.localdate(verdict.created_at)
-    Ending.objects.update_or_create(assignment_id=verdict.assignment_id, day=day, defaults={"said": verdict.label})
+    ending = Ending(assignment_id=verdict.assignment_id, day=day, said=verdict.label)
+    Ending.objects.bulk_create(
+        [ending], update_conflicts=True, unique_fields=["assignment", "day"], update_fields=["said"]
+    )
 
 
 def tell_due_endings() -> None:

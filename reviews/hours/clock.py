@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews.hours.rates import rate_of
 from reviews.models import Assignment, Audit, Case, Item, Mode
 from reviews.models.hours import Clock, Duty, Stint
@@ -39,17 +40,17 @@ TRAINING = Work(Duty.TRAINING)
 def work_on_assignment(assignment: Assignment) -> Work:
     """A canary is paid as real work is, by the same statements, so that neither answers sooner."""
     case, overhead = assignment.case, assignment.canary_id is not None
-    own, running = _payer_of(case), _running_audit(case.environment_id)
+    own, running = _payer_of.first(case.pk), _running_audit.first(case.environment_id)
     duty = _deciding_duty(assignment.auditor) if assignment.decisive else Duty.AUDITOR
     return Work(duty, case.environment_id, running if overhead else own, overhead, assignment)
 
 
 def work_on_case(user: User, case: Case) -> Work:
-    return Work(_deciding_duty(user), case.environment_id, _payer_of(case))
+    return Work(_deciding_duty(user), case.environment_id, _payer_of.first(case.pk))
 
 
 def work_on_canaries(user: User, environment_id: int) -> Work:
-    return Work(_deciding_duty(user), environment_id, _running_audit(environment_id), overhead=True)
+    return Work(_deciding_duty(user), environment_id, _running_audit.first(environment_id), overhead=True)
 
 
 @transaction.atomic
@@ -106,7 +107,12 @@ def enter_time(*, user: User, work: Work, seconds: int, at: datetime, estimated:
 
 def _lock_clock(user: User) -> Clock:
     Clock.objects.bulk_create([Clock(user=user, counted_to=user.created_at)], ignore_conflicts=True)
-    return Clock.objects.select_for_update().get(user=user)
+    return _locked_clock(user)[0]
+
+
+@prepared
+def _locked_clock(user: User) -> QuerySet[Clock]:
+    return Clock.objects.filter(user=user).select_for_update()
 
 
 def _claim(clock: Clock, seconds: int, now: datetime) -> int:
@@ -127,13 +133,15 @@ def _deciding_duty(user: User) -> Duty:
     return Duty.RESEARCHER if user.is_researcher else Duty.SENIOR
 
 
-def _payer_of(case: Case) -> int | None:
+@prepared
+def _payer_of(case_id: int) -> QuerySet[Item, int]:
     """One audit pays for a shared case: the first that drew it and is still running, or else the last to stop."""
-    items = Item.objects.filter(case=case).order_by(F("audit__stopped_at").desc(nulls_first=True), "pk")
-    return items.values_list("audit", flat=True).first()
+    items = Item.objects.filter(case=case_id).order_by(F("audit__stopped_at").desc(nulls_first=True), "pk")
+    return items.values_list("audit", flat=True)[:1]
 
 
-def _running_audit(environment_id: int) -> int | None:
+@prepared
+def _running_audit(environment_id: int) -> QuerySet[Audit, int]:
     unsettled = Item.objects.filter(audit=OuterRef("pk")).exclude(case__state=Case.State.SETTLED)
     running = Audit.objects.filter(Exists(unsettled), part__environment=environment_id, stopped_at=None)
-    return running.exclude(mode=Mode.OWN).order_by("pk").values_list("pk", flat=True).first()
+    return running.exclude(mode=Mode.OWN).order_by("pk").values_list("pk", flat=True)[:1]

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from datetime import date
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews.models.hours import Duty, Rate
 
 # What a rate that names no duty pays for.
@@ -26,8 +27,12 @@ def choose_rate(rates: Iterable[Rate], *, person: int, organisation: int | None,
 
 
 def rate_of(user: User, duty: str, day: date) -> Rate | None:
-    rates = Rate.objects.filter(Q(person=None) | Q(person=user))
-    return choose_rate(rates, person=user.pk, organisation=user.organisation_id, duty=duty, day=day)
+    return choose_rate(_rates_for(user), person=user.pk, organisation=user.organisation_id, duty=duty, day=day)
+
+
+@prepared
+def _rates_for(user: User) -> QuerySet[Rate]:
+    return Rate.objects.filter(Q(person=None) | Q(person=user))
 
 
 def _precedence(rate: Rate) -> tuple[bool, bool, bool, date, int]:

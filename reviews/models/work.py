@@ -31,7 +31,7 @@ class Assignment(PublicModel):
 
     auditor = models.ForeignKey(User, models.PROTECT, related_name="assignments", db_index=False)
     case = models.ForeignKey(Case, models.PROTECT, related_name="assignments")
-    canary = models.ForeignKey(Canary, models.PROTECT, null=True, related_name="assignments")
+    canary = models.ForeignKey(Canary, models.PROTECT, null=True, related_name="assignments", db_index=False)
     # A canary borrows both from the real work that it stands in for.
     scope = models.ForeignKey(ScopeVersion, models.PROTECT, related_name="+", db_index=False)
     domain = models.ForeignKey(Domain, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -45,7 +45,7 @@ class Assignment(PublicModel):
     unweighed = models.BooleanField(default=False, help_text="Finished, but not yet counted.")
     unchecked = models.BooleanField(default=False, help_text="Opened when its auditor had run out of canaries.")
     skip_reason = models.TextField(blank=True)
-    voided_by = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="voided")
+    voided_by = models.ForeignKey(Pause, models.PROTECT, null=True, related_name="voided", db_index=False)
 
     class Meta:
         constraints = [
@@ -56,6 +56,9 @@ class Assignment(PublicModel):
             models.Index(fields=["lease_ends_at"], condition=Q(state="leased"), name="assignment_leased"),
             models.Index(fields=["id"], condition=Q(unweighed=True), name="assignment_unweighed"),
             models.Index(fields=["opened_at"], condition=Q(unchecked=True), name="assignment_unchecked"),
+            # Without the nulls. Until it has statistics, PostgreSQL takes those for rare, and reads them all.
+            models.Index(fields=["canary"], condition=Q(canary__isnull=False), name="assignment_by_canary"),
+            models.Index(fields=["voided_by"], condition=Q(voided_by__isnull=False), name="assignment_voided"),
         ]
 
 

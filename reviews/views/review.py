@@ -6,11 +6,13 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from accounts.http import Request
+from accounts.models import User
+from accounts.prepared import prepared
 from reviews.access import assignments_for
 from reviews.actions import dispatch, verdicts
 from reviews.debrief import after_verdict
@@ -19,13 +21,18 @@ from reviews.hours.clock import count_unclocked
 from reviews.hours.length import words_to_read
 from reviews.idle import why_idle
 from reviews.models import Assignment, Draft, Verdict
-from reviews.sheets import Sheet, sheet_of_assignment
+from reviews.sheets import Sheet, latest_verdict, sheet_of_assignment
 from reviews.views import sheets
 
 
 def access_assignment(request: Request, public_id: UUID) -> Assignment:
-    assignments = assignments_for(request.user).select_related("auditor", "scope", "case__rollout", "case__environment")
-    return get_object_or_404(assignments, public_id=public_id)
+    return _assignment.or_404(request.user, public_id)
+
+
+@prepared
+def _assignment(user: User, public_id: UUID) -> QuerySet[Assignment]:
+    theirs = assignments_for(user).filter(public_id=public_id)
+    return theirs.select_related("auditor", "scope__environment", "case__rollout", "case__environment")
 
 
 def next_review(request: Request) -> HttpResponse:
@@ -109,7 +116,6 @@ def _page(
 ) -> HttpResponse:
     environment = assignment.case.environment
     sheet = sheet_of_assignment(assignment)
-    transcript = sheet.transcript
     if assignment.words is None:
         verdicts.note_length(assignment, words_to_read(sheet.root))
     context: dict[str, Any] = {
@@ -119,10 +125,10 @@ def _page(
         "transcript": sheet.view(),
         "skipped": assignment.state == Assignment.State.SKIPPED,
     }
-    if verdict := assignment.verdicts.last():
+    if verdict := latest_verdict.first(assignment.pk):
         context |= {
             "verdict": verdict,
-            **after_verdict(assignment, transcript),
+            **after_verdict(assignment, sheet.transcript, sheet.guide()),
             "form": form or JudgementForm(sheet=sheet),
         }
         return render(request, "reviews/reviewed.html", context)

@@ -22,6 +22,7 @@ from rollouts.api.views import readable_parts
 from rollouts.guides.lookup import guide_for
 from rollouts.models import PendingReward, Run
 from rollouts.reward.actions import apply_pending
+from rollouts.viewer.guide import Guide
 from scopes.actions.tokens import create_token
 from scopes.models import Role
 from tests.cast import make_member
@@ -123,7 +124,7 @@ def test_the_page_after_the_verdict_is_that_of_the_source(scene):
     def page(assignment):
         assignment = type(assignment).objects.get(pk=assignment.pk)
         with CaptureQueriesContext(connection) as queries:
-            shown = after_verdict(assignment, assignment.case.rollout.transcript())
+            shown = after_verdict(assignment, assignment.case.rollout.transcript(), Guide())
         others = [one.score.reward for one in shown["siblings"]]
         return shown["score"].reward, shown["lesson"], others, len(queries)
 
