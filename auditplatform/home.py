@@ -4,7 +4,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.http import Request
-from auditplatform.navigation import roles_of
 from auditplatform.steps import (
     building,
     calibration,
@@ -24,7 +23,7 @@ from findings.progress import with_progress
 from reviews.access import audits_for
 from rollouts.access import run_parts_for
 from rollouts.totals import with_totals
-from scopes.access import live_grants
+from scopes.access import live_grants, roles_of
 from scopes.models import Role
 
 # Most pressing first.

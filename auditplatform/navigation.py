@@ -8,7 +8,7 @@ from accounts.models import User
 from accounts.notifications.access import unread_count
 from reviews.access import escapes_for
 from reviews.models.hours import Stint
-from scopes.access import live_grants
+from scopes.access import roles_of
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Role
 
 # As many as fit on one line at 1280 px, counting "More".
@@ -25,10 +25,6 @@ SECTIONS = {
     "audit-trail": "people",
     "settings": "people",
 }
-
-
-def roles_of(user: User) -> set[str]:
-    return set(live_grants().filter(user=user).values_list("role", flat=True))
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from django.db.models import QuerySet
 
 from accounts.models import User
+from accounts.prepared import prepared
 from reviews.access import overseen_environments
+from reviews.judgement import clauses_of
 from reviews.models import Ruling
 from scopes.models import Clause, ClauseKind, ScopeVersion
 
@@ -23,16 +25,21 @@ def rulings_kept_by(user: User) -> QuerySet[Ruling]:
     return Ruling.objects.filter(environment__in=overseen_environments(user))
 
 
+@prepared
+def _standing(environment_id: int) -> QuerySet[Ruling, tuple[str, str]]:
+    return Ruling.objects.filter(environment=environment_id, withdrawal=None).values_list("clause", "text")
+
+
 def ruled_clauses(scope: ScopeVersion) -> list[tuple[ClauseKind, list[RuledClause]]]:
-    clauses = list(scope.clauses.all())
+    clauses = clauses_of(scope.pk)
     ruled = {clause.key: RuledClause(clause.key, clause.text) for clause in clauses}
     main = {clause.key for clause in clauses if clause.kind != ClauseKind.RULING}
     for clause in clauses:
         if clause.kind == ClauseKind.RULING:
             for key in main.intersection(re.findall(r"\w+", clause.text)):
                 ruled[key].edge_cases.append(clause)
-    standing = Ruling.objects.filter(environment=scope.environment_id, withdrawal=None, clause__in=ruled)
-    for key, text in standing.values_list("clause", "text"):
-        ruled[key].rulings.append(text)
+    for key, text in _standing(scope.environment_id):
+        if key in ruled:
+            ruled[key].rulings.append(text)
     groups = [(kind, [ruled[clause.key] for clause in clauses if clause.kind == kind]) for kind in ClauseKind]
     return [(kind, members) for kind, members in groups if members]

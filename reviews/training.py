@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from typing import Any
 
-from django.db.models import Avg, Count, Max, Min
+from django.db.models import Avg, Count, Max, Min, QuerySet
 
+from accounts.prepared import prepared
 from reviews.models import Label
 from rollouts.browse import group_of
 from rollouts.models import Rollout, Split
@@ -78,7 +80,7 @@ def lesson_of(push: Push, label: str) -> Lesson:
 
 
 def push_on(rollout: Rollout, lower_is_better: bool) -> Push:
-    group = group_of(rollout).aggregate(n=Count("reward"), low=Min("reward"), high=Max("reward"), mean=Avg("reward"))
+    [group] = _rewards_in_group(rollout)
     if rollout.split == Split.EVALUATION:
         return Push.EVALUATION
     if rollout.reward is None:
@@ -95,6 +97,12 @@ def push_on(rollout: Rollout, lower_is_better: bool) -> Push:
     if abs(advantage) <= ROUNDING * size:
         return Push.MIDDLE if group["n"] > 1 else Push.ALONE
     return Push.TOWARDS if advantage > 0 else Push.AWAY
+
+
+@prepared
+def _rewards_in_group(rollout: Rollout) -> QuerySet[Rollout, Any]:
+    group = group_of(rollout).order_by().values("part")
+    return group.annotate(n=Count("reward"), low=Min("reward"), high=Max("reward"), mean=Avg("reward"))
 
 
 def lead(reward: float | None, other: float | None, lower_is_better: bool = False) -> float:

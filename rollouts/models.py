@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import PublicModel, User
+from accounts.prepared import prepared
 from rollouts.assistant.models import AssistantEndpoint  # noqa: F401
 from rollouts.lineage import models as lineage  # noqa: F401
 from rollouts.monitoring import models as monitoring  # noqa: F401
@@ -187,12 +188,17 @@ class Rollout(PublicModel):
         ]
 
     def transcript(self) -> Transcript:
-        return unpack(bytes(StoredTranscript.objects.values_list("body", flat=True).get(rollout=self)))
+        return unpack(bytes(_body(self.pk)[0]))
 
 
 class StoredTranscript(models.Model):
     rollout = models.OneToOneField(Rollout, models.CASCADE, primary_key=True, related_name="stored")
     body = models.BinaryField()
+
+
+@prepared
+def _body(rollout_id: int) -> models.QuerySet[StoredTranscript, bytes | memoryview]:
+    return StoredTranscript.objects.filter(rollout=rollout_id).values_list("body", flat=True)
 
 
 class PendingReward(models.Model):

@@ -1,6 +1,7 @@
 from django.db.models import QuerySet
 
 from accounts.models import Notification, User
+from accounts.prepared import prepared
 
 
 def notifications_for(user: User) -> QuerySet[Notification]:
@@ -13,7 +14,12 @@ def unread_by(user: User) -> QuerySet[Notification]:
 
 def unread_count(user: User) -> int:
     """Repeats of one sentence and link count once, as they are listed."""
-    return unread_by(user).values("headline", "path").distinct().count()
+    return len(_unread_kinds(user))
+
+
+@prepared
+def _unread_kinds(user: User) -> QuerySet[Notification, tuple[str, str]]:
+    return unread_by(user).values_list("headline", "path").distinct()
 
 
 def awaiting_mail() -> QuerySet[Notification]:

@@ -5,11 +5,11 @@ from django.utils import dateformat, timezone
 
 from accounts.access import current_qualifications
 from accounts.models import User
-from auditplatform.navigation import roles_of
 from auditplatform.steps.step import Step, count
 from curriculum.course.progress import progress_of
 from curriculum.course.reading import load_course
 from curriculum.exam.progress import Stage, exam_state, practice_state
+from scopes.access import roles_of
 from scopes.models import REVIEWING_ROLES
 
 

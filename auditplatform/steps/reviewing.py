@@ -3,11 +3,11 @@ from collections.abc import Iterator
 from django.urls import reverse
 
 from accounts.models import User
-from auditplatform.navigation import roles_of
 from auditplatform.steps.step import Step
 from reviews.actions.dispatch import work_for
 from reviews.idle import why_idle
 from reviews.models import Assignment
+from scopes.access import roles_of
 from scopes.models import REVIEWING_ROLES
 
 

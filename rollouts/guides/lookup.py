@@ -1,9 +1,10 @@
 from collections.abc import Iterator, Sequence
 
 from django.core.cache import cache
-from django.db.models import Max
+from django.db.models import QuerySet
 from django.urls import reverse
 
+from accounts.prepared import prepared
 from rollouts.models import Import, Rollout, StoredTranscript
 from rollouts.transcript import Transcript, unpack
 from rollouts.viewer import TranscriptView, view_of
@@ -17,7 +18,7 @@ LEARNED_FOR_SECONDS = 3600
 
 
 def guide_for(environment: Environment) -> Guide:
-    chosen = ReadingGuide.objects.filter(environment=environment).first() or ReadingGuide()
+    chosen = _chosen.first(environment.pk) or ReadingGuide()
     shared, likely_rule = learned_of(environment)
     rule = likely_rule if chosen.action_rule == "auto" else chosen.action_rule
     built_in = ACTION_RULES[rule][1] if rule in ACTION_RULES else ""
@@ -42,13 +43,23 @@ def view_rollout(
 
 def learned_of(environment: Environment) -> tuple[frozenset[int], str]:
     """The sentences that its prompts share, and the action rule that fits. A new run makes it look again."""
-    finished = Import.objects.filter(parts__part__environment=environment, state=Import.State.DONE)
-    key = f"reading:{environment.public_id}:{finished.aggregate(newest=Max('parts__part'))['newest']}"
+    key = f"reading:{environment.public_id}:{_newest_part.first(environment.pk)}"
     if (learned := cache.get(key)) is None:
         transcripts = list(sample_of(environment))
         learned = (shared_sentences(transcripts), likely_action_rule(transcripts))
         cache.set(key, learned, LEARNED_FOR_SECONDS)
     return learned
+
+
+@prepared
+def _chosen(environment_id: int) -> QuerySet[ReadingGuide]:
+    return ReadingGuide.objects.filter(environment=environment_id)
+
+
+@prepared
+def _newest_part(environment_id: int) -> QuerySet[Import, int]:
+    finished = Import.objects.filter(parts__part__environment=environment_id, state=Import.State.DONE)
+    return finished.values_list("parts__part", flat=True).order_by("-parts__part_id")[:1]
 
 
 def sample_of(environment: Environment) -> Iterator[Transcript]:
