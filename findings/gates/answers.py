@@ -33,7 +33,7 @@ def schedule(*, run_name: str, environments: Sequence[Environment]) -> list[int]
     return sorted({*policies.values_list("every", flat=True), *holding})
 
 
-def answer(*, actor: User, run_name: str, environments: Sequence[Environment], step: int) -> str:
+def answer(*, actor: User | None, run_name: str, environments: Sequence[Environment], step: int) -> str:
     """May the run go on after this step? The caller has checked that the actor may train in these environments."""
     unheard_of = policies_in_force().filter(environment__in=environments, every__lte=step)
     for policy in unheard_of.exclude(environment__run_parts__run__name=run_name):
@@ -65,7 +65,7 @@ def _parts(run_name: str, environments: Sequence[Environment]) -> QuerySet[RunPa
 
 
 @transaction.atomic
-def _expect(actor: User, run_name: str, environment: Environment) -> None:
+def _expect(actor: User | None, run_name: str, environment: Environment) -> None:
     """A run that reaches a gate with nothing sent needs a page, where people see why it waits."""
     run, _ = Run.of_any_purpose.get_or_create(name=run_name)
     part, is_new = RunPart.of_any_purpose.get_or_create(run=run, environment=environment)

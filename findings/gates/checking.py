@@ -60,14 +60,18 @@ def _state_of(gate: Gate) -> str:
         unseen=Count("pk", filter=Q(flagged=None) | Q(pk__gt=tallied)),
         newest=Max("pk", default=0),
     )
-    gate.rollouts, gate.flagged, gate.unmonitored = counts["all"], counts["hits"], 0 if all_off else counts["unseen"]
+    gate.rollouts, gate.flagged = counts["all"], counts["hits"]
+    # Where a monitor failed, people look instead. Any beyond the cap hold the run until it is overridden.
+    failed = window.filter(flagged=None, pk__lte=tallied).order_by("pk").values_list("pk", flat=True)
+    for_people = [] if all_off else list(failed[: policy.flagged_cap])
+    gate.unmonitored = 0 if all_off else counts["unseen"] - len(for_people)
     gate.violations = confirmed_violations().filter(environment=policy.environment_id, rollout__in=window).count()
 
     # With every monitor off, a low flag rate means nothing.
     by_flags = policy.hold == GatePolicy.Hold.FLAGGED and not all_off
-    needs_people = gate.audit_id or not by_flags or gate.flagged_percent > policy.threshold
+    needs_people = gate.audit_id or for_people or not by_flags or gate.flagged_percent > policy.threshold
     if gate.rollouts and needs_people and gate.missing_step is None and gate.violations < policy.stop_at:
-        _send_to_people(gate, counts["newest"])
+        _send_to_people(gate, counts["newest"], for_people)
     _count_reviews(gate)
 
     if gate.violations >= policy.stop_at:
@@ -96,9 +100,10 @@ def _missing_step(gate: Gate) -> int | None:
     return missing
 
 
-def _send_to_people(gate: Gate, newest: int) -> None:
+def _send_to_people(gate: Gate, newest: int, unmonitored: list[int]) -> None:
     policy, window = gate.policy, _window(gate).filter(pk__lte=newest)
-    chosen: list[int] = []
+    already = Priority.objects.filter(audit=gate.audit_id or 0).values_list("case__rollout", flat=True)
+    chosen = list(set(unmonitored) - set(already)) if unmonitored else []
     if gate.audit is None:
         gate.audit = draws.open_audit(
             policy.set_by, gate.part, Audit.Purpose.GATE, policy.mode, seed=secrets.randbelow(1_000_000)
