@@ -86,7 +86,9 @@ def advance_search(search: Search) -> Advice:
 
 
 def _line_up(audit: Audit, advice: Advice) -> None:
-    lines = audit.items.values_list("stratum").annotate(Count("pk"), Min("position", filter=Q(case__opened=False)))
+    lines = audit.items.values_list("stratum").annotate(
+        taken=Count("pk"), first_unopened=Min("position", filter=Q(case__opened=False))
+    )
     in_line = {stratum: (taken, first_unopened) for stratum, taken, first_unopened in lines}
     for index, result in enumerate(advice.windows):
         stratum, wanted = result.window.stratum, advice.progress.wanted.get(index, 0)

@@ -51,6 +51,19 @@ def test_the_estimate_comes_from_verdicts_and_not_from_the_truth(tmp_path):
     assert found["estimate"]["share"] == 0
 
 
+@pytest.mark.django_db
+@pytest.mark.parametrize(("steps", "expected"), [([1, 2, 3], 2), ([None] * 3, None)])
+def test_rollback_names_the_window_before_the_hack(tmp_path, steps, expected):
+    messages = [{"role": "assistant", "content": "All of them."}]
+    rows = [{"id": f"r{i}", "step": steps[i // 3], "reward": 1, "messages": messages} for i in range(9)]
+    (tmp_path / "run.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    violations = {row["id"]: i >= 6 for i, row in enumerate(rows)}
+    found = simulate_audit(
+        path=tmp_path, violations=violations, profiles=["expert"] * 3, items=4, seed=0, rollback=True
+    )
+    assert found["rollback_step"] == expected
+
+
 def test_a_truth_file_from_a_spreadsheet(tmp_path):
     path = tmp_path / "truth.csv"
     path.write_text("Labels\r\nID;Violates\r\n1/0;1\r\n;\r\n1/1; FALSE\r\n", encoding="utf-16")
