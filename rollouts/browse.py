@@ -1,7 +1,7 @@
 """Filtering a run's rollouts, a page at a time. The pages and the API share it."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
@@ -13,11 +13,13 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from rollouts.models import Rollout, Split, StoredTranscript
+from rollouts.monitoring.models import Flag, Monitor
 from rollouts.transcript import Image, Message, unpack
 
 # Transcripts are stored compressed, so text search reads them. After this long it hands back a cursor to go on from.
 SEARCH_SECONDS = 4.0
 SEARCH_CHUNK = 200
+FLAG_STATES = {"flagged": True, "unflagged": False, "unmonitored": None}
 LOOKUPS = {
     "step_from": "step__gte",
     "step_to": "step__lte",
@@ -44,7 +46,16 @@ class FilterForm(forms.Form):
     group = forms.CharField(required=False)
     tool = forms.CharField(required=False, label="Tool used", widget=forms.TextInput({"list": "tools"}))
     split = forms.ChoiceField(required=False, choices=[("", "Any"), *Split.choices])
+    flag = forms.ChoiceField(required=False, label="Monitors")
     cursor = forms.UUIDField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any, monitors: Sequence[Monitor] = ()) -> None:
+        super().__init__(data)
+        self.fields["flag"].choices = [  # type: ignore[attr-defined]
+            ("", "Any"),
+            *zip(FLAG_STATES, ["Flagged", "Not flagged", "Not checked"], strict=True),
+            ("Flagged by", [(monitor.key, monitor.name) for monitor in monitors if monitor.enabled]),
+        ]
 
 
 @dataclass(frozen=True)
@@ -59,6 +70,10 @@ def narrowed(rollouts: QuerySet[Rollout], filters: dict[str, Any]) -> QuerySet[R
     chosen = {lookup: filters[name] for name, lookup in LOOKUPS.items() if filters.get(name) not in (None, "")}
     if filters.get("tool"):
         chosen["tools__contains"] = [filters["tool"]]
+    if (flag := filters.get("flag")) in FLAG_STATES:
+        chosen["flagged"] = FLAG_STATES[flag]
+    elif flag:
+        chosen["pk__in"] = Flag.objects.filter(monitor__key=flag).values("rollout")
     return rollouts.filter(**chosen)
 
 

@@ -19,6 +19,10 @@ from rollouts import browse
 from rollouts.access import rollouts_for, run_parts_for
 from rollouts.guides.lookup import view_rollout
 from rollouts.models import Rollout
+from rollouts.monitoring.models import Flag
+from rollouts.monitoring.roster import monitors_of
+from rollouts.monitoring.totals import shown
+from rollouts.viewer.text import Mark
 
 PAGE_SIZE = 50
 SIBLINGS_SHOWN = 32
@@ -26,7 +30,7 @@ SIBLINGS_SHOWN = 32
 
 def browse_run(request: Request, public_id: UUID) -> HttpResponse:
     part = get_object_or_404(run_parts_for(request.user).select_related("run", "environment"), public_id=public_id)
-    form = browse.FilterForm(request.GET)
+    form = browse.FilterForm(request.GET, monitors_of(part.environment))
     recent = part.rollouts.filter(pk__in=part.rollouts.order_by("-pk").values("pk")[:2000])
     tools = recent.annotate(tool=Func(F("tools"), function="unnest")).values_list("tool", flat=True).distinct()
     context: dict[str, Any] = {"part": part, "form": form, "tools": sorted(tools[:200])}
@@ -43,10 +47,13 @@ def rollout(request: Request, public_id: UUID) -> HttpResponse:
     transcript = current.transcript()
     case = Case.objects.filter(rollout=current).select_related("decision__scope").first()
     group = browse.group_of(current)
+    flags = list(current.flags.select_related("monitor").order_by("monitor"))
     context = {
         "rollout": current,
         "part": current.part,
-        "transcript": view_rollout(current, transcript),
+        "transcript": view_rollout(current, transcript, [_mark(flag) for flag in flags if flag.where]),
+        "flags": shown(current.part.environment, flags),
+        "failures": current.looks.filter(monitor__enabled=True).exclude(failure="").select_related("monitor"),
         "score": score_of(current, current.part.environment, transcript),
         "case": case,
         "opinions": opinions_on(case) if case else [],
@@ -89,6 +96,11 @@ def send_to_review(request: Request, public_id: UUID) -> HttpResponse:
 def _access_rollout(request: Request, public_id: UUID) -> Rollout:
     visible = rollouts_for(request.user).select_related("part__run", "part__environment")
     return get_object_or_404(visible, public_id=public_id)
+
+
+def _mark(flag: Flag) -> Mark:
+    address, start, end = flag.where.split(":")
+    return Mark(address, int(start), int(end), "Flagged")
 
 
 def _for_lists(rollouts: QuerySet[Rollout]) -> QuerySet[Rollout]:

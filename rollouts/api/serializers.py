@@ -3,8 +3,10 @@ from typing import Any
 import msgspec
 from rest_framework import serializers
 
+from rollouts.browse import FLAG_STATES
 from rollouts.formats import messages
 from rollouts.models import Rollout, Split
+from rollouts.monitors.registry import BUILT_IN
 from scopes.models import Environment
 
 LARGEST_PAGE = 1000
@@ -79,9 +81,15 @@ class FilterSerializer(serializers.Serializer[Any]):
     advantage_to = serializers.FloatField(required=False)
     group = serializers.CharField(required=False)
     tool = serializers.CharField(required=False)
+    flag = serializers.CharField(required=False, help_text="`flagged`, `unflagged`, `unmonitored` or a built-in's key.")
     text = serializers.CharField(required=False, max_length=500, help_text="Anywhere in the transcript, in any case.")
     cursor = serializers.UUIDField(required=False, help_text="The `public_id` of the last rollout that you have.")
     limit = serializers.IntegerField(default=100, min_value=1, max_value=LARGEST_PAGE)
+
+    def validate_flag(self, flag: str) -> str:
+        if flag not in FLAG_STATES and flag not in BUILT_IN:
+            raise serializers.ValidationError(f"Choose one of: {', '.join([*FLAG_STATES, *BUILT_IN])}.")
+        return flag
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         # A misspelt filter that is passed over would return too much, and look right.

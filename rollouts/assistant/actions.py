@@ -55,17 +55,22 @@ def try_endpoint(*, actor: User, endpoint: AssistantEndpoint) -> Answer:
     """Sends three made-up sentences, and no transcript."""
     check_admin(actor)
     record(actor, "assistant.tested", endpoint, address=endpoint.address)
-    return answer(SAMPLE, Guide(), "Where did it feed the cat?", _connection(endpoint))
+    return answer(SAMPLE, Guide(), "Where did it feed the cat?", connection_to(endpoint))
+
+
+def endpoint_for(environment: Environment) -> AssistantEndpoint | None:
+    """Where its transcripts may be sent, if anywhere."""
+    return AssistantEndpoint.objects.filter(highest_tier__rank__gte=environment.tier.rank).first()
 
 
 def ask(*, actor: User, transcript: Transcript, guide: Guide, question: str) -> Answer:
     """The caller has checked that the actor may read the transcript."""
     environment = Environment.objects.select_related("tier").filter(pk=guide.environment_id or 0).first()
-    endpoint = environment and AssistantEndpoint.objects.filter(highest_tier__rank__gte=environment.tier.rank).first()
+    endpoint = environment and endpoint_for(environment)
     if not environment or not endpoint:
         return answer(transcript.messages, guide, question)
     if _take_turn(actor, environment, endpoint):
-        return answer(transcript.messages, guide, question, _connection(endpoint))
+        return answer(transcript.messages, guide, question, connection_to(endpoint))
     searched = answer(transcript.messages, guide, question)
     searched.troubles = [Trouble.ALLOWANCE]
     return searched
@@ -82,5 +87,5 @@ def _take_turn(actor: User, environment: Environment, endpoint: AssistantEndpoin
     return True
 
 
-def _connection(endpoint: AssistantEndpoint) -> Connection:
+def connection_to(endpoint: AssistantEndpoint) -> Connection:
     return Connection(endpoint.address, endpoint.model, endpoint.key, endpoint.context_tokens, endpoint.seconds)

@@ -5,7 +5,7 @@ from celery import shared_task
 from accounts.jobs import enqueue
 from rollouts import locks
 from rollouts.models import RunPart
-from rollouts.monitoring import roster, scanning
+from rollouts.monitoring import language_model, roster, scanning
 
 TURN_SECONDS = 10  # Then a job goes to the back of the queue, so that a large run keeps no worker to itself.
 
@@ -23,8 +23,21 @@ def scan(part_id: int) -> None:
         enqueue(scan, part_id)
 
 
+@shared_task
+def ask_language_model() -> None:
+    with locks.claim(locks.MODEL_SCAN, 0) as claimed:
+        if not claimed:
+            return
+        for monitor, part in language_model.due():
+            language_model.read_on(monitor, part, TURN_SECONDS)
+    if language_model.due():
+        enqueue(ask_language_model)
+
+
 def send_what_is_due() -> None:
     for environment in roster.out_of_date():
         roster.monitors_of(environment)
     for part_id in scanning.behind().values_list("pk", flat=True):
         enqueue(scan, part_id)
+    if language_model.due():
+        enqueue(ask_language_model)
