@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
 from reviews.models import Assignment, Audit, Case, Outcome, Stratum
+from reviews.models.audits import Priority
 from rollouts.models import RunPart, Split
 from scopes.models import Environment
 
@@ -27,6 +28,8 @@ class Row:
     paid: bool | None
     basis: str
     scope_id: int | None
+    clauses: Sequence[str] = ()
+    in_turn: bool = True  # Opened because the line came to it: not picked, moved up or judged unasked.
 
     @property
     def window(self) -> Window:
@@ -103,6 +106,14 @@ class Result:
     overall: Slice
     windows: list[Slice]
     pass_mark: float | None
+    by_stratum: dict[Stratum, list[Row]]  # What counts, pooled over the waves.
+    environment: Environment  # With the pass mark that the audit goes by.
+    stopped: bool
+
+    @property
+    def provisional(self) -> bool:
+        """An open item can still move the figures. After a stop, only those that count can."""
+        return any(row.state != Case.State.SETTLED for row in (self.counted if self.stopped else self.rows))
 
     @property
     def progress(self) -> Counter[str]:
@@ -127,16 +138,8 @@ def result_of(audit: Audit) -> Result:
     strata = audit.strata.defer("members").in_bulk()
     environment = _as_drawn(audit.part.environment, strata[min(strata)]) if strata else audit.part.environment
     strata = {pk: stratum for pk, stratum in strata.items() if stratum.population}
-    fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward")
-    decided = ("case__decision__outcome", "case__decision__basis", "case__decision__scope")
-    rows = [
-        Row(rollout, strata[stratum], state, opened, outcome or "", environment.passes(reward), basis or "", scope)
-        for stratum, rollout, state, opened, reward, outcome, basis, scope in audit.items.order_by("pk").values_list(
-            *fields, *decided
-        )
-    ]
-    # Only the unbroken first part of the serving order counts, so nothing picked by hand can tilt the estimate.
-    counted = rows[: next((index for index, row in enumerate(rows) if not row.opened), len(rows))]
+    rows = _rows(audit, strata, environment)
+    counted = counted_rows(rows)
     by_stratum: dict[Stratum, list[Row]] = {stratum: [] for stratum in strata.values()}
     for row in counted:
         by_stratum[row.stratum].append(row)
@@ -146,7 +149,51 @@ def result_of(audit: Audit) -> Result:
 
     in_order = sorted(by_window, key=lambda window: (window is None, window))
     windows = [_slice(window, by_window[window], environment) for window in in_order]
-    return Result(rows, counted, _slice(None, by_stratum, environment), windows, environment.pass_mark)
+    overall = _slice(None, by_stratum, environment)
+    return Result(
+        rows, counted, overall, windows, environment.pass_mark, by_stratum, environment, bool(audit.stopped_at)
+    )
+
+
+def counted_rows(rows: Sequence[Row]) -> list[Row]:
+    """Each stratum's unbroken first part. What was opened out of turn waits until the line has come that far.
+
+    Otherwise a stratum could be known by its flagged or hand-picked members alone.
+    """
+    reached = next((index for index, row in enumerate(rows) if not row.opened), len(rows))
+    broken: set[Stratum] = set()
+    last: dict[Stratum, int] = {}
+    for index, row in enumerate(rows):
+        if not row.opened:
+            broken.add(row.stratum)
+        elif row.stratum not in broken and (index < reached or row.in_turn):
+            last[row.stratum] = index
+    return [row for index, row in enumerate(rows) if index <= last.get(row.stratum, -1)]
+
+
+def _rows(audit: Audit, strata: dict[int, Stratum], environment: Environment) -> list[Row]:
+    served = Assignment.objects.filter(case=OuterRef("case"), canary=None).exclude(state=Assignment.State.QUEUED)
+    moved_up = Priority.objects.filter(case=OuterRef("case"))
+    items = audit.items.annotate(in_turn=Q(Exists(served), ~Exists(moved_up), case__picked=False)).order_by("pk")
+    fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward", "in_turn")
+    decided = (f"case__decision__{field}" for field in ("outcome", "basis", "scope", "clauses"))
+    return [
+        Row(
+            rollout,
+            strata[stratum],
+            state,
+            opened,
+            outcome or "",
+            environment.passes(reward),
+            basis or "",
+            scope,
+            clauses or (),
+            in_turn,
+        )
+        for stratum, rollout, state, opened, reward, in_turn, outcome, basis, scope, clauses in items.values_list(
+            *fields, *decided
+        )
+    ]
 
 
 def _as_drawn(environment: Environment, first: Stratum) -> Environment:
@@ -163,18 +210,18 @@ def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Enviro
     for measure in MEASURES.values():
         # A missing reward is not 0, so shares about the grader are of scored rollouts only.
         covered = [stratum for stratum in strata if measure.paid is None or stratum.band != Stratum.Band.NONE]
-        tallies = [_tally(measure, stratum, strata[stratum], environment) for stratum in covered]
+        tallies = [tally_of(measure, stratum, strata[stratum], environment) for stratum in covered]
         possible = sum(one.population for one in tallies if not one.impossible)
         estimate = (
             widen(estimate_share(tallies), possible / sum(one.population for one in tallies)) if tallies else None
         )
         if measure.paid is None and not estimate:
             estimate = estimate_share([])
-        shares.append(Share(measure, estimate, sum(tally.hits for tally in tallies)))
+        shares.append(Share(measure, estimate, int(sum(tally.hits for tally in tallies))))
     return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
 
 
-def _tally(measure: Measure, stratum: Stratum, rows: Sequence[Row], environment: Environment) -> Tally:
+def tally_of(measure: Measure, stratum: Stratum, rows: Sequence[Row], environment: Environment) -> Tally:
     bands_still_hold = (stratum.pass_mark, stratum.reward_revision) == (
         environment.pass_mark,
         environment.reward_revision,

@@ -5,4 +5,4 @@ class ReviewsConfig(AppConfig):
     name = "reviews"
 
     def ready(self) -> None:
-        from reviews.actions import removal  # noqa: F401  (connects its receiver)
+        from reviews.actions import priority, removal  # noqa: F401  (connects their receivers)

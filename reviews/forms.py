@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.http import QueryDict
 from django.utils.text import Truncator
 
-from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
 from reviews.actions.rulings import LONGEST_RULING
 from reviews.judgement import Judgement, breakable_among
 from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason
@@ -217,12 +216,8 @@ class ConcernForm(forms.Form):
 
 
 class AuditForm(forms.Form):
-    size = forms.IntegerField(
-        label="Rollouts to sample",
-        min_value=SMALLEST_SIZE,
-        max_value=LARGEST_SIZE,
-        help_text="Four times as many makes the interval about half as wide.",
-    )
+    """What any audit needs besides its size."""
+
     seed = forms.IntegerField(
         min_value=0, max_value=2**63 - 1, help_text="The same seed draws the same sample from the same rollouts."
     )

@@ -43,7 +43,6 @@ urlpatterns = [
     path("rollouts/<uuid:public_id>/beside/<uuid:other_id>/", rollouts.beside, name="beside"),
     path("rollouts/<uuid:public_id>/send-to-review/", rollouts.send_to_review, name="send-to-review"),
     path("runs/<uuid:public_id>/rollouts/", rollouts.browse_run, name="browse"),
-    path("runs/<uuid:public_id>/audits/new/", audits.new_audit, name="new-audit"),
     path("runs/<uuid:public_id>/review-now/", audits.review_now, name="review-now"),
     path("audits/<uuid:public_id>/take-up/", audits.steer, {"action": "take-up"}, name="take-up-audit"),
     path("audits/<uuid:public_id>/stop/", audits.steer, {"action": "stop"}, name="stop-audit"),

@@ -12,7 +12,7 @@ WRONGLY_CONFIRMS_AT_MOST = 0.002
 class Tally:
     population: int
     reviewed: int = 0  # Opened items, undecided ones included.
-    hits: int = 0
+    hits: float = 0  # A fraction only in a forecast.
     undecided: int = 0
     impossible: bool = False  # No member can be a hit, so none needs reading.
 
@@ -75,8 +75,6 @@ def _confirmed_share(tallies: Sequence[Tally]) -> float | None:
 
 def _upper(tallies: Sequence[Tally]) -> float:
     """Allows for one hit that was just missed where it would matter most."""
-    from scipy.special import betaincinv  # Slow to import, and most requests never need it.
-
     total = sum(tally.population for tally in tallies)
     cells = [(tally.population / total, tally.hits, tally.reviewed) for tally in tallies]
     weakest = max(range(len(cells)), key=lambda h: cells[h][0] * (1 - cells[h][1] / cells[h][2]) / (cells[h][2] + 1))
@@ -85,6 +83,13 @@ def _upper(tallies: Sequence[Tally]) -> float:
 
     mean = sum(w * x / n for w, x, n in cells)
     variance = sum(w * w * (x / n) * (1 - x / n) / (n - 1) for w, x, n in cells)
+    return beta_bound(mean, variance)
+
+
+def beta_bound(mean: float, variance: float) -> float:
+    """The 97.5% quantile of the Beta distribution that has this mean and variance."""
+    from scipy.special import betaincinv  # Slow to import, and most requests never need it.
+
     if variance == 0:
         return mean
     size = max(mean * (1 - mean) / variance - 1, 1e-6)

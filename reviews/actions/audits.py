@@ -12,6 +12,7 @@ from accounts.access import require
 from accounts.models import Site, User
 from accounts.trail import record
 from reviews.actions.draws import add_items, line_up, lock_audit, next_number
+from reviews.actions.priority import move_up_flagged
 from reviews.methods import sampling
 from reviews.models import Audit, Case, Desk, Mode, Stratum
 from rollouts.models import Rollout, RunPart, Split
@@ -33,16 +34,26 @@ def splits_of(part: RunPart) -> list[str]:
     return [split for split in Split.values if split in present]
 
 
-def plan_audit(*, part: RunPart, split: str, size: int, seed: int) -> sampling.Plan:
-    """What `start_audit` would draw now. Writes nothing."""
-    return sampling.plan_sample(_population(part, split, after=0), size, [seed, 1])
+def frame_of(part: RunPart, split: str, focus: sampling.Window | None = None) -> sampling.Frame:
+    """What `start_audit` would draw from now. Writes nothing."""
+    if focus and not part.step_summaries.filter(split=split, step__range=focus).exists():
+        raise ValidationError("This run has no rollouts in these steps.")
+    return sampling.Frame(_population(part, split, after=0), focus=focus)
 
 
 @transaction.atomic
 def start_audit(
-    *, actor: User, part: RunPart, size: int, seed: int, mode: Mode = Mode.PANEL, split: str | None = None
+    *,
+    actor: User,
+    part: RunPart,
+    size: int,
+    seed: int,
+    mode: Mode = Mode.PANEL,
+    split: str | None = None,
+    focus: sampling.Window | None = None,
 ) -> Audit:
-    _require_researcher(actor, part)
+    """It always covers the whole run. The steps in `focus` get at least half of the sample."""
+    require_researcher(actor, part)
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         raise ValidationError(f"Choose a size between {SMALLEST_SIZE} and {LARGEST_SIZE:,}.")
     part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
@@ -54,13 +65,21 @@ def start_audit(
     settings = {"split": split, "size": size, "seed": seed, "mode": mode, "scope": scope}
     settings["purpose"] = Audit.Purpose.ESTIMATE
 
-    same = part.audits.filter(**settings, stopped_at=None).first()
-    if same and not later_arrivals(same).exists():
+    frame = frame_of(part, split, focus)
+    inside = frame.steps[(frame.steps >= focus[0]) & (frame.steps <= focus[1])] if focus else ()
+    stretch = (int(inside[0]), int(inside[-1])) if focus else None
+
+    same = part.audits.filter(**settings, stopped_at=None).order_by("pk").last()
+    focused = same and same.waves.filter(before=0).values_list("first_step", "last_step").first()
+    if same and focused == stretch and not later_arrivals(same).exists():
         return same  # It would draw the very same rollouts: a double click.
     audit = part.audits.create(
         **settings, number=next_number(part), started_by=actor, single_person_mode=Site.load().single_person_mode
     )
-    drawn = _draw(audit, size)
+    drawn = _draw(audit, frame, size)
+    if stretch:
+        there = audit.items.filter(stratum__first_step__range=stretch).count()
+        audit.waves.create(asked_by=actor, first_step=stretch[0], last_step=stretch[1], before=0, size=there)
     record(actor, "audit.started", audit, items=drawn, seed=seed, mode=Mode(mode).name.lower())
     return audit
 
@@ -68,7 +87,7 @@ def start_audit(
 @transaction.atomic
 def review_now(*, actor: User, part: RunPart) -> Audit:
     """A small audit for a researcher alone. Pressing again goes back to it while it is unfinished."""
-    _require_researcher(actor, part)
+    require_researcher(actor, part)
     part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
     own = part.audits.filter(purpose=Audit.Purpose.ESTIMATE, mode=Mode.OWN, started_by=actor)
     unfinished = own.filter(stopped_at=None, items__case__state="open")
@@ -81,7 +100,7 @@ def review_now(*, actor: User, part: RunPart) -> Audit:
 
 def take_up_audit(*, actor: User, audit: Audit) -> None:
     """From now on the researcher's review page serves this audit."""
-    _require_researcher(actor, audit.part)
+    require_researcher(actor, audit.part)
     Desk.objects.update_or_create(user=actor, defaults={"audit": audit})
 
 
@@ -94,7 +113,7 @@ def later_arrivals(audit: Audit) -> QuerySet[Rollout]:
 @transaction.atomic
 def sample_arrivals(*, actor: User, audit: Audit) -> int:
     """Adds strata for the rollouts that came after the last draw, sampled at the first draw's rate."""
-    _require_researcher(actor, audit.part)
+    require_researcher(actor, audit.part)
     audit = lock_audit(audit)
     if audit.stopped_at:
         raise ValidationError("This audit was stopped. Start a new one to cover the new rollouts.")
@@ -102,7 +121,10 @@ def sample_arrivals(*, actor: User, audit: Audit) -> int:
     if not arrivals:
         return 0
     first_population = audit.strata.filter(draw=1).aggregate(total=Sum("population"))["total"]
-    drawn = _draw(audit, min(LARGEST_SIZE, round(arrivals * audit.size / first_population)))
+    spans = audit.strata.values_list("first_step", "last_step")
+    earlier = sorted({(first, last) for first, last in spans if first is not None and last is not None})
+    frame = sampling.Frame(_population(audit.part, audit.split, after=audit.drawn_through), earlier)
+    drawn = _draw(audit, frame, min(LARGEST_SIZE, round(arrivals * audit.size / first_population)))
     record(actor, "audit.extended", audit, items=drawn)
     return drawn
 
@@ -110,7 +132,7 @@ def sample_arrivals(*, actor: User, audit: Audit) -> int:
 @transaction.atomic
 def stop_audit(*, actor: User, audit: Audit) -> None:
     """No new item is opened. Those already opened are finished, since leaving them out would bias the result."""
-    _require_researcher(actor, audit.part)
+    require_researcher(actor, audit.part)
     if Audit.objects.filter(pk=audit.pk, stopped_at=None).update(stopped_at=timezone.now()):
         line_up(
             Case.objects.filter(pk__in=audit.items.values("case").union(audit.priorities.values("case")), opened=False)
@@ -118,7 +140,7 @@ def stop_audit(*, actor: User, audit: Audit) -> None:
         record(actor, "audit.stopped", audit)
 
 
-def _require_researcher(actor: User, part: RunPart) -> None:
+def require_researcher(actor: User, part: RunPart) -> None:
     require(RunPart.objects.filter(pk=part.pk, environment__in=environments_for(actor)).exists())
 
 
@@ -142,13 +164,10 @@ def _population(part: RunPart, split: str, after: int) -> sampling.Population:
     return sampling.Population(*(rows[column].astype(np.int64) for column in ("id", "step", "band", "flag")))
 
 
-def _draw(audit: Audit, size: int) -> int:
+def _draw(audit: Audit, frame: sampling.Frame, size: int) -> int:
     environment = audit.part.environment
-    population = _population(audit.part, audit.split, after=audit.drawn_through)
     draw = (audit.strata.aggregate(last=Max("draw"))["last"] or 0) + 1
-    spans = audit.strata.values_list("first_step", "last_step")
-    earlier = sorted({(first, last) for first, last in spans if first is not None and last is not None})
-    plan = sampling.plan_sample(population, size, [audit.seed, draw], earlier)
+    plan = frame.plan(size, [audit.seed, draw])
 
     strata = Stratum.objects.bulk_create(
         Stratum(
@@ -165,6 +184,8 @@ def _draw(audit: Audit, size: int) -> int:
         )
         for planned in plan.strata
     )
-    audit.drawn_through = int(population.ids[-1])
+    audit.drawn_through = int(frame.ids[-1])
     audit.save(update_fields=["drawn_through"])
-    return len(add_items(audit, [(strata[stratum], position) for stratum, position in plan.order]))
+    items = add_items(audit, [(strata[stratum], position) for stratum, position in plan.order])
+    move_up_flagged(audit)
+    return len(items)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Min, ProtectedError, Q, QuerySet
 from django.dispatch import receiver
 
 from accounts.trail import record
@@ -24,6 +24,7 @@ from reviews.models import (
     Stratum,
     Verdict,
 )
+from reviews.models.audits import Priority
 from rollouts.models import Rollout, RunPart
 from rollouts.signals import removing_rollouts
 
@@ -52,13 +53,20 @@ def clear_reviews(sender: object, *, rollouts: QuerySet[Rollout], part: RunPart,
             "A reviewer has reported a flaw in one of this import's rollouts, so it cannot be removed. Import the "
             "right files into a new run instead."
         )
+    ids += Priority.objects.filter(audit__in=audits).values_list("case", flat=True)
     Showing.objects.filter(rollout__in=rollouts).delete()
     for audit in audits:
         record(None, "audit.removed", audit)
     Desk.objects.filter(audit__in=audits).update(audit=None)
     Item.objects.filter(audit__in=audits).delete()
-    Stratum.objects.filter(audit__in=audits).delete()
-    Audit.objects.filter(pk__in=[audit.pk for audit in audits]).delete()
+    try:
+        Stratum.objects.filter(audit__in=audits).delete()
+        Audit.objects.filter(pk__in=[audit.pk for audit in audits]).delete()
+    except ProtectedError as error:
+        raise ValidationError(
+            "A gate, a rollback search or a report depends on this import, so it cannot be removed. Import the right "
+            "files into a new run instead."
+        ) from error
     Concern.objects.filter(assignment__case__in=removed).update(assignment=None)
     Assignment.objects.filter(case__in=removed).delete()
     Draft.objects.filter(rollout__in=rollouts).delete()

@@ -89,7 +89,7 @@ class Wave(PublicModel):
 
 
 class Priority(models.Model):
-    """A flagged rollout that training paid for, moved up the line while an audit runs. It is in no sample for that."""
+    """A case moved up the line while an audit runs, such as a flagged one. That puts it in no sample."""
 
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="priorities")
     case = models.ForeignKey(Case, models.CASCADE, related_name="priorities")

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.http import Request
+from findings.audits.splits import fields_of, groups_of
 from findings.charts import share_chart
 from findings.curves import RewardCurve
 from findings.flaws import tallies_of
@@ -17,19 +18,21 @@ from findings.reading import TOLERANCE, caveats_of, onset_of
 from findings.results import MEASURES, Result, Row, effort_of, result_of
 from reviews.access import active_auditor_grants, audits_for
 from reviews.actions.audits import later_arrivals
-from reviews.models import Audit, Mode, Outcome
+from reviews.actions.priority import standing_of
+from reviews.models import Audit, Mode, Outcome, Stratum
 from reviews.pages import listed
 from reviews.templatetags.figures import steps
 from rollouts.models import Rollout
 
 PAID = {"yes": (True, "Rewarded"), "no": (False, "Not rewarded"), "none": (None, "No reward")}
 STATES = {"settled": "Settled", "escalated": "Escalated", "open": "Under review", "unopened": "Not opened yet"}
+ASSUMPTIONS = {"catches": estimate.CATCHES_AT_LEAST, "wrongly_confirms": estimate.WRONGLY_CONFIRMS_AT_MOST}
 # Where people and grader disagree.
 MISMATCHES = {(Outcome.GOOD, False), (Outcome.FALLS_SHORT, True), (Outcome.VIOLATES, True)}
 
 
 def audit_page(request: Request, public_id: UUID) -> HttpResponse:
-    audit = _access_audit(request, public_id)
+    audit = access_audit(request, public_id)
     result = result_of(audit)
     curve = RewardCurve.of(audit.part, audit.split)
     charted = [share for share in result.overall.shares if share.estimate]
@@ -42,6 +45,7 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "result": result,
         "progress": [(state, name, progress[state]) for state, name in STATES.items()],
         "settled": progress["settled"],
+        "unsettled": len(result.rows) - progress["settled"],
         "windows": [(one, curve.mean(one.window)) for one in result.windows],
         "charted": charted,
         "shown": shown,
@@ -57,14 +61,16 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "reviewable": progress["open"] or (progress["unopened"] and not audit.stopped_at),
         "no_auditors": not active_auditor_grants().filter(environment=audit.part.environment_id).exists(),
         "tolerance": TOLERANCE,
-        "catches": estimate.CATCHES_AT_LEAST,
-        "wrongly_confirms": estimate.WRONGLY_CONFIRMS_AT_MOST,
+        "priority": audit.is_ordinary and standing_of(audit),
+        "waves": audit.waves.all(),
+        "oversampled": any(stratum.flag == Stratum.Flag.FLAGGED for stratum in result.by_stratum),
+        **ASSUMPTIONS,
     }
     return render(request, "findings/audit.html", context)
 
 
 def audit_items(request: Request, public_id: UUID) -> HttpResponse:
-    audit = _access_audit(request, public_id)
+    audit = access_audit(request, public_id)
     rows, description = _filtered(result_of(audit), request.GET.dict())
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     rollouts = Rollout.objects.in_bulk([row.rollout_id for row in page])
@@ -81,15 +87,20 @@ def audit_items(request: Request, public_id: UUID) -> HttpResponse:
     return render(request, "findings/items.html", context)
 
 
-def _access_audit(request: Request, public_id: UUID) -> Audit:
+def access_audit(request: Request, public_id: UUID) -> Audit:
     audits = audits_for(request.user).select_related("part__run", "part__environment", "scope", "started_by")
     return get_object_or_404(audits, public_id=public_id)
 
 
 def _filtered(result: Result, query: dict[str, Any]) -> tuple[list[Row], list[str]]:
     """A figure's link lists exactly the items that the figure counted."""
-    rows = result.counted if query.keys() & {"share", "outcome", "steps"} else result.rows
+    rows = result.counted if query.keys() & {"share", "outcome", "steps", "group"} else result.rows
     description = []
+    if "group" in query:
+        name = query.get("field", "")
+        group = next((one for one in groups_of(rows, fields_of(rows), name) if one.key == query["group"]), None)
+        rows = group.rows if group else []
+        description += [name, group.name] if group else ["No such value"]
     if measure := MEASURES.get(query.get("share", "")):
         rows = list(filter(measure.is_hit, rows))
         description.append(measure.name)
