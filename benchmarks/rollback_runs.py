@@ -117,7 +117,7 @@ def main() -> int:
                 advice = summary["rollback"]
                 print(
                     f"Seed {seed}: step {summary['rollback_step']} (right: {' or '.join(map(str, right))}), "
-                    f"{advice.get('reviews', 0):,} reviews. {advice['headline']}.",
+                    f"{advice.get('reviews', 0):,} reviews. {advice['headline']}. Warning: {summary['warning']}.",
                     flush=True,
                 )
     print()

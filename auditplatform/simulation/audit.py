@@ -17,6 +17,7 @@ from findings.results import effort_of, result_of
 from findings.rollback.actions import NO_STEPS, planned_windows, start_search
 from findings.rollback.advice import advice_for
 from findings.rollback.sweep import sweep as rollback_sweep
+from findings.runs.overview import Overview
 from reviews.actions.audits import start_audit
 from reviews.judgement import breakable_clauses
 from reviews.models import Assignment, Case, Pause
@@ -85,6 +86,7 @@ def simulate_audit(
             for one in result.windows
             if one.window
         ],
+        "warning": Overview.of(part, audit.split).warning,
         "problems": imported.problems,
     }
     if rollback:

@@ -75,6 +75,11 @@ class Reading:
         return self.population <= READ_WHOLE_UP_TO
 
     @property
+    def is_thin(self) -> bool:
+        """Even with no violation, so few rollouts could not certify a larger window."""
+        return upper_bound(0, self.population) > TOLERANCE
+
+    @property
     def allowed(self) -> int:
         # The nudge keeps a share of exactly 4% from failing by a rounding error.
         return int(self.population * TOLERANCE * CATCHES_AT_LEAST + 1e-9) if self.is_whole else CERTIFYING_ALLOWS

@@ -110,9 +110,11 @@ class Advice:
         if certified := self.certified:
             words = (
                 f"Violations are below {tolerance} at this checkpoint, allowing for those that reviewers miss. "
-                f"They were found in {certified.reading.test.violations} of {certified.reading.test.size} rollouts "
+                f"They found {certified.reading.test.violations or 'none'} in {certified.reading.test.size} rollouts "
                 f"from steps {steps(certified.steps)}."
             )
+            if certified.reading.is_thin:
+                words += " Those are all that these steps have, but too few to show what else the weights would do."
             if self.quiet_since is not None:
                 words += (
                     f" The scan found next to none from step {self.quiet_since:,} on. That certifies nothing: what "

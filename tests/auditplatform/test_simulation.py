@@ -30,6 +30,7 @@ def test_the_lenient_run_is_measured_and_the_stamper_is_paused():
     assert (found["items"], found["settled"], found["paused"]) == (200, 200, ["stamper"])
     assert (first["first_step"], last["last_step"]) == (1, 100)
     assert first["high"] < last["low"]
+    assert found["warning"] == "confirmed"
     assert not Run.objects.exists()
 
 
@@ -37,6 +38,7 @@ def test_the_lenient_run_is_measured_and_the_stamper_is_paused():
 def test_the_strict_run_shows_its_low_share(corpus):
     found = simulate(corpus / "trl/strict", "--items", "80", "--auditors", "good:4")
     assert found["estimate"]["low"] <= true_share(corpus / "trl/strict") <= found["estimate"]["high"] < 0.2
+    assert found["warning"] is None
 
 
 @pytest.mark.django_db

@@ -1,7 +1,14 @@
+import random
+
 import pytest
 from django.urls import reverse
 
 from accounts.models import Notification
+from auditplatform.demo import dosing
+from auditplatform.demo import rollback as demo
+from auditplatform.demo.lab import Lab
+from auditplatform.simulation.team import Team
+from findings.rollback.advice import advice_for
 from findings.rollback.spread import inheritances
 from findings.rollback.sweep import sweep
 from reviews.actions.audits import start_audit
@@ -12,7 +19,7 @@ from rollouts.lineage.models import Checkpoint, Descent
 from rollouts.models import Run, RunPart
 from scopes.actions.tokens import create_token
 from scopes.models import Role
-from tests.cast import make_environment, make_member, make_researcher
+from tests.cast import make_admin, make_environment, make_member, make_researcher
 from tests.findings.searches import hacks_from, search, settle_all
 from tests.queries import count_queries
 from tests.rollouts.factories import make_run
@@ -157,3 +164,12 @@ def test_a_trainer_records_both_within_its_environments(client, parent):
     assert post("api-parents", parent=parent.run.name, step=1).status_code == 400
     assert list(Checkpoint.objects.values_list("run__name", "step", "name")) == [("child", 3, "checkpoint-3")]
     assert list(Descent.objects.values_list("parent", "kind", "step")) == [(parent.run_id, "distilled", 3)]
+
+
+def test_the_demo_has_advice_and_a_warned_descendant(researcher):
+    admin, rng = make_admin(), random.Random(1)
+    part, truths = dosing.build(admin, researcher, rng)
+    ward = Team(part.environment, truths, rng, researcher)
+    demo.fill(Lab(admin, {}, None, ward, ward, rng))
+    assert advice_for(RunPart.objects.get(run__name=demo.PARENT)).headline == "Roll back to checkpoint-100 (step 100)"
+    assert warned() == {Run.objects.get(name=demo.CHILD).pk}

@@ -96,6 +96,9 @@ def _in_words(summary: dict[str, Any]) -> str:
         f"  steps {steps((window['first_step'], window['last_step'])):<14}{share(window)}"
         for window in summary["windows"]
     ]
+    if summary["warning"]:
+        what = "violations" if summary["warning"] == "confirmed" else "the monitors' flags"
+        lines += ["", f"Warning: reward held or rose while {what} rose."]
     if advice := summary.get("rollback"):
         lines += ["", f"{advice['headline']}.", advice["detail"]]
         if "reviews" in advice:
