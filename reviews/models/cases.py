@@ -52,7 +52,8 @@ class Case(PublicModel):
                 fields=["environment", "-opened", "turn"],
                 condition=Q(state="open", held__lt=F("wanted")),
                 name="case_waiting",
-            )
+            ),
+            models.Index(fields=["environment", "id"], condition=~Q(state="settled"), name="case_unsettled"),
         ]
 
 

@@ -53,6 +53,9 @@ class Assignment(PublicModel):
         ]
         indexes = [
             models.Index(fields=["auditor", "state"], name="assignment_by_auditor"),
+            models.Index(
+                fields=["auditor", "opened_at"], condition=Q(opened_at__isnull=False), name="assignment_history"
+            ),
             models.Index(fields=["lease_ends_at"], condition=Q(state="leased"), name="assignment_leased"),
             models.Index(fields=["id"], condition=Q(unweighed=True), name="assignment_unweighed"),
             models.Index(fields=["opened_at"], condition=Q(unchecked=True), name="assignment_unchecked"),
