@@ -5,12 +5,13 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from time import sleep
 from typing import Any
 
 import msgspec
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.template.defaultfilters import pluralize
 from tqdm import tqdm
 
@@ -21,6 +22,7 @@ from rollouts.formats.report import environment_name, storable
 from rollouts.printable import printable
 from rollouts.routing import environment_named
 from rollouts.uploads.models import SavedMapping
+from rollouts.watching import Round, Watched
 from scopes.actions import create_environment
 from scopes.models import Environment
 
@@ -43,6 +45,10 @@ class Command(BaseCommand):
         parser.add_argument("--run", metavar="NAME", help="Created if it is new.")
         parser.add_argument("--dry-run", action="store_true", help="Read and report only. Needs no database.")
         parser.add_argument("--json", action="store_true", help="Print the report as one JSON object.")
+        parser.add_argument("--watch", action="store_true", help="Keep importing new and growing files until Ctrl-C.")
+        parser.add_argument(
+            "--interval", type=float, default=5, metavar="SECONDS", help="Between looks, with --watch. Default: 5."
+        )
         group = parser.add_argument_group(
             "field mapping",
             'For tables in no known format. A FIELD is a name or a dotted path, or "" for none. The rest is guessed.',
@@ -64,6 +70,8 @@ class Command(BaseCommand):
             raise CommandError("--environment is empty. Give a slug, or leave the option out.", returncode=2)
 
         mapping = _mapping(options)
+        if options["watch"]:
+            return self.watch(mapping, options)
         report, added = Report(by_environment=not options["environment"]), 0
         bar = tqdm(total=1, desc="Looking at the files", bar_format=BAR, miniters=0, disable=None, leave=False)
         with bar, closing(read_path(path, report, mapping)) as reading:
@@ -80,6 +88,46 @@ class Command(BaseCommand):
             self.describe(report, None if dry_run else added)
         if report.problems:
             sys.exit(1)
+        return None
+
+    def watch(self, mapping: Mapping, options: dict[str, Any]) -> None:
+        if options["dry_run"] or options["json"]:
+            raise CommandError("--watch goes with neither --dry-run nor --json.", returncode=2)
+        if not 0 < options["interval"] <= 3600:
+            raise CommandError("--interval takes seconds, above 0 and up to 3,600.", returncode=2)
+        watched, is_away = self.watched(options), False
+        missing = "" if watched.path.exists() else ", which does not exist yet"
+        self.stdout.write(printable(f"Watching {watched.path}{missing}. Ctrl-C ends it."))
+        try:
+            while True:
+                try:
+                    self.look(watched, mapping, options)
+                    is_away = False
+                except (OperationalError, InterfaceError):
+                    if not is_away:
+                        self.stderr.write("The database is away. The files will be read when it is back.")
+                    is_away = True
+                    connection.close()
+                self.stdout.flush()
+                sleep(options["interval"])
+        except KeyboardInterrupt:
+            self.stdout.write("Stopped watching. The same command carries on from here.")
+
+    def watched(self, options: dict[str, Any]) -> Watched:
+        return Watched(options["path"])
+
+    def look(self, watched: Watched, mapping: Mapping, options: dict[str, Any]) -> Round:
+        found = watched.look(by_environment=not options["environment"])
+        if found.changed:
+            with closing(watched.read(found, mapping)) as records:
+                added = self.store(records, watched.path.name, options["environment"], options["run"], found)
+            watched.done(found)
+            if added:
+                step = f", up to step {max(found.seen_steps):,}" if found.seen_steps else ""
+                self.stdout.write(f"Added {added:,} rollout{pluralize(added)}{step}.")
+        for line in watched.news(found):
+            self.stderr.write(printable(line))
+        return found
 
     def store(self, records: Iterator[Record], name: str, slug: str | None, run_name: str, report: Report) -> int:
         records = records if slug else _named(records, report)
