@@ -87,7 +87,7 @@ def trial(shape: Callable[[Shares], Shares], generator: np.random.Generator) -> 
 
 def main() -> int:
     parser = seeded_parser(__doc__)
-    parser.add_argument("--runs", type=count, default=4000, help="for each shape (default: %(default)s)")
+    parser.add_argument("--runs", type=count, default=1000, help="for each shape (default: %(default)s)")
     options = parser.parse_args()
     generator = np.random.default_rng(options.seed)
     rows, targets = [], []
