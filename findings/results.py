@@ -111,9 +111,13 @@ class Result:
     stopped: bool
 
     @property
+    def still_open(self) -> int:
+        """Items that can still move the figures. After a stop, only those that count can."""
+        return sum(row.state != Case.State.SETTLED for row in (self.counted if self.stopped else self.rows))
+
+    @property
     def provisional(self) -> bool:
-        """An open item can still move the figures. After a stop, only those that count can."""
-        return any(row.state != Case.State.SETTLED for row in (self.counted if self.stopped else self.rows))
+        return bool(self.still_open)
 
     @property
     def progress(self) -> Counter[str]:

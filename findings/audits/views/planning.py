@@ -27,6 +27,7 @@ from reviews.methods.sampling import overlaps
 from reviews.models import Audit, Canary, Case, Mode, Stratum
 from reviews.views.audits import researched_part
 from rollouts.models import RunPart
+from rollouts.monitoring.scanning import behind
 from rollouts.quality import warnings_for
 from scopes.models import SENIOR_ROLES
 
@@ -127,6 +128,7 @@ def _audit_plan(user: User, part: RunPart, form: PlanForm) -> dict[str, Any]:
         "monitored": any(stratum.flag != Stratum.Flag.UNMONITORED for stratum in plan.strata),
         "priority_cap": flagged and max(SMALLEST_CAP, len(plan.order) // SAMPLED_PER_PRIORITY),
         "population": len(frame.ids),
+        "unscanned": behind().filter(pk=part.pk).exists(),
         "warnings": warnings_for(part),
         "scope": environment.current_scope(),
         "auditors": active_auditor_grants().filter(environment=environment).values("user").distinct().count(),

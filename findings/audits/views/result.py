@@ -45,7 +45,6 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "result": result,
         "progress": [(state, name, progress[state]) for state, name in STATES.items()],
         "settled": progress["settled"],
-        "unsettled": len(result.rows) - progress["settled"],
         "windows": [(one, curve.mean(one.window)) for one in result.windows],
         "charted": charted,
         "shown": shown,
