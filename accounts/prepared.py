@@ -136,6 +136,12 @@ def _refuse(*_: object) -> NoReturn:
     raise TypeError("A prepared query must not read the database while it is built: pass the value in.")
 
 
+class _Cursor(RawCursor[Any]):
+    def _send_query_prepared(self, name: bytes, pgq: Any, **options: Any) -> None:
+        self._query = pgq  # Django's query log reads this, and the driver sets it only for a first run.
+        super()._send_query_prepared(name, pgq, **options)
+
+
 class _Statement:
     def __init__(self, queryset: QuerySet[Any, Any], blanks: tuple[Hashable, ...]) -> None:
         self.queryset = queryset
@@ -157,7 +163,7 @@ class _Statement:
         database: Any = connections[self.queryset.db]  # This thread's.
         database.close_if_health_check_failed()
         database.ensure_connection()
-        with database.wrap_database_errors, database._prepare_cursor(RawCursor(database.connection)) as cursor:
+        with database.wrap_database_errors, database._prepare_cursor(_Cursor(database.connection)) as cursor:
             cursor.execute(self.numbered, [values[blank] for blank in self.blanks])
             fetched = cursor.fetchall()
         if not fetched:

@@ -214,7 +214,9 @@ def _sent_up() -> QuerySet[Case]:
 
 
 def _untaken() -> QuerySet[Case]:
-    return Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0) | _sent_up()
+    waiting = Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0)
+    # A union, since each half has an index and an OR of them has none.
+    return Case.objects.filter(pk__in=waiting.values("pk").union(_sent_up().values("pk")))
 
 
 @prepared
@@ -275,12 +277,12 @@ def _stranded(cases: QuerySet[Case], auditors: Collection[int]) -> QuerySet[Case
     With no auditors at all, unopened cases wait, so that an audit can be drawn before anyone is assigned.
     """
     shown = Showing.objects.filter(rollout=OuterRef(OuterRef("rollout")))
-    met = Assignment.objects.filter(
-        ~Q(state=Assignment.State.QUEUED),
-        Q(case=OuterRef(OuterRef("pk"))) | Q(canary__source=OuterRef(OuterRef("rollout"))),
-    )
+    given = Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), auditor=OuterRef("pk"))
     fresh = User.objects.filter(
-        ~Exists(met.filter(auditor=OuterRef("pk"))), ~Exists(shown.filter(viewer=OuterRef("pk"))), pk__in=auditors
+        ~Exists(given.filter(case=OuterRef(OuterRef("pk")))),
+        ~Exists(given.filter(canary__source=OuterRef(OuterRef("rollout")))),
+        ~Exists(shown.filter(viewer=OuterRef("pk"))),
+        pk__in=auditors,
     )
     was_shown = Q(Exists(Showing.objects.filter(rollout=OuterRef("rollout"))))
     for_auditors = Q(Q(opened=True) | was_shown if auditors else Q(opened=True), ~Exists(fresh), turn__isnull=False)

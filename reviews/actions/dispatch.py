@@ -22,6 +22,7 @@ from reviews.actions.weighing import weigh
 from reviews.canaries.access import ORIGINAL, met_a_copy, servable_canaries
 from reviews.methods.calibration import canary_rate
 from reviews.models import Assignment, Calibration, Canary, Case, Desk, Item
+from reviews.models.audits import Priority
 from scopes.access import environments_for
 from scopes.models import SENIOR_ROLES, Environment, Grant
 
@@ -93,7 +94,9 @@ def waiting_cases(user: User, environments: Collection[int], decisive_in: Collec
     if user.is_researcher:
         item = Item.objects.filter(case=OuterRef("pk"), audit__in=Desk.objects.filter(user=user).values("audit"))
         running = item.filter(audit__stopped_at=None)
-        cases = cases.filter(Exists(running) | Q(Exists(item), opened=True), held=0)
+        gate = Desk.objects.filter(user=user, audit__purpose="gate", audit__stopped_at=None)
+        at_gate = Priority.objects.filter(case=OuterRef("pk"), audit__in=gate.values("audit"))
+        cases = cases.filter(Exists(running) | Exists(at_gate) | Q(Exists(item), opened=True), held=0)
         return cases.order_by("-opened", Subquery(item.values("pk")))
     # A senior's verdict would make a review that someone else is busy with needless.
     return cases.filter(turn__isnull=False).exclude(environment__in=decisive_in, held__gt=0).order_by("-opened", "turn")
@@ -229,7 +232,7 @@ def _held_by(user: User, audit_id: int | None) -> QuerySet[Assignment]:
     if user.is_researcher:
         # They meet no canaries, so what they left unfinished can come back to them without giving anything away.
         left = Q(state=State.LAPSED, case__state=Case.State.OPEN, case__held=0)
-        held = (held | left) & Q(case__items__audit=audit_id)
+        held = (held | left) & (Q(case__items__audit=audit_id) | Q(case__priorities__audit=audit_id))
     return assignments_for(user).filter(held).order_by("pk")
 
 

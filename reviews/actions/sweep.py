@@ -1,6 +1,6 @@
 import random
 
-from reviews.actions import cases, dispatch, pauses, weighing
+from reviews.actions import cases, dispatch, pauses, priority, weighing
 from reviews.calibration import sweep as calibration
 from reviews.canaries import sweep as canaries
 from reviews.escalations import sweep as escalations
@@ -15,4 +15,5 @@ def sweep(rng: random.Random = dispatch.UNGUESSABLE) -> None:
     escalations.sweep()
     canaries.sweep()
     calibration.sweep()
+    priority.sweep()
     dispatch.fill_queues(rng)

@@ -5,9 +5,10 @@ Ticks are too many for the audit trail: the ledger is their record.
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
@@ -15,6 +16,7 @@ from accounts.models import User
 from accounts.prepared import prepared
 from reviews.hours.rates import rate_of
 from reviews.models import Assignment, Audit, Case, Item, Mode
+from reviews.models.audits import Priority
 from reviews.models.hours import Clock, Duty, Stint
 
 # The most that one report earns, after a lost connection or with no script.
@@ -134,14 +136,24 @@ def _deciding_duty(user: User) -> Duty:
 
 
 @prepared
-def _payer_of(case_id: int) -> QuerySet[Item, int]:
-    """One audit pays for a shared case: the first that drew it and is still running, or else the last to stop."""
+def _payer_of(case_id: int) -> QuerySet[Case, Any]:
+    """One audit pays for a shared case: the first that drew it and is still running, or else the last to stop.
+
+    One that no audit drew is paid for by the audit that moved it up. It is one query, for a canary too.
+    """
     items = Item.objects.filter(case=case_id).order_by(F("audit__stopped_at").desc(nulls_first=True), "pk")
-    return items.values_list("audit", flat=True)[:1]
+    moved_up = Priority.objects.filter(case=case_id).order_by("pk")
+    payer = Coalesce(Subquery(items.values("audit")[:1]), Subquery(moved_up.values("audit")[:1]))
+    return Case.objects.filter(pk=case_id).values_list(payer, flat=True)
 
 
 @prepared
 def _running_audit(environment_id: int) -> QuerySet[Audit, int]:
-    unsettled = Item.objects.filter(audit=OuterRef("pk")).exclude(case__state=Case.State.SETTLED)
-    running = Audit.objects.filter(Exists(unsettled), part__environment=environment_id, stopped_at=None)
+    # Sought from the newest, since the oldest cases are the settled ones.
+    unsettled = Case.objects.filter(
+        ~Q(state=Case.State.SETTLED), environment=environment_id, items__audit=OuterRef("pk")
+    )
+    running = Audit.objects.alias(unsettled=Subquery(unsettled.order_by("-pk").values("pk")[:1])).filter(
+        unsettled__isnull=False, part__environment=environment_id, stopped_at=None
+    )
     return running.exclude(mode=Mode.OWN).order_by("pk").values_list("pk", flat=True)[:1]

@@ -1,0 +1,81 @@
+from uuid import uuid4
+
+import pytest
+from django.db import connection
+from django.http import Http404
+from django.utils import timezone
+
+from accounts.models import Tier, User
+from accounts.prepared import prepared
+from scopes.access import environments_for
+from scopes.models import Role
+from tests.cast import make_environment, make_member, make_researcher
+
+pytestmark = pytest.mark.django_db
+
+
+def test_it_is_built_once_and_answers_afresh_for_each_value():
+    built = []
+
+    @prepared
+    def named(name, since):
+        built.append(name)
+        return User.objects.filter(name=name, created_at__gte=since, email__contains="@").select_related("tier")
+
+    start = timezone.now()
+    one, other = make_researcher(), make_researcher()
+    User.objects.filter(pk=one.pk).update(name="100% o'clock $1")
+    User.objects.filter(pk=other.pk).update(name="Other")
+
+    assert [named("100% o'clock $1", start), named("Other", start), named("Other", timezone.now())] == [
+        [one],
+        [other],
+        [],
+    ]
+    assert vars(named.first("Other", start).tier).keys() == vars(other.tier).keys()
+    other.name = "Renamed"
+    other.save()
+    assert (named("Other", start), len(built)) == ([], 1)
+
+
+def test_lists_of_any_length_and_missing_rows():
+    among = prepared(lambda ids: User.objects.filter(public_id__in=ids).order_by("pk"))
+    people = [make_researcher() for _ in range(3)]
+    for count in (2, 0, 3, 2):
+        assert among([one.public_id for one in people[:count]]) == people[:count]
+    with pytest.raises(Http404):
+        among.or_404([uuid4()])
+
+
+def test_one_persons_access_is_never_anothers_and_is_lost_at_once():
+    open_to = prepared(lambda user: environments_for(user, Role.AUDITOR).order_by("pk"))
+    here, there = make_environment(1), make_environment(3)
+    people = [make_member(here, Role.AUDITOR), make_member(there, Role.AUDITOR)]
+    people += [make_researcher(1), make_researcher(3)]
+    assert [open_to(one) for one in people] == [[here], [there], [here], [here, there]]
+
+    people[0].grants.update(revoked_at=timezone.now())
+    people[3].is_active = False
+    assert [open_to(one) for one in people] == [[], [there], [here], []]
+
+
+@pytest.mark.parametrize(
+    ("build", "cause"),
+    [
+        (lambda user: User.objects.filter(created_at__lt=timezone.now()), "clock"),
+        (lambda user: User.objects.filter(pk__in=list(user.grants.values_list("user", flat=True))), "database"),
+        (lambda user: User.objects.filter(name=user.name), "database"),
+    ],
+)
+def test_it_refuses_to_keep_what_would_go_stale(build, cause):
+    with pytest.raises(TypeError, match=cause):
+        prepared(build)(make_researcher())
+
+
+def test_postgresql_keeps_the_plan():
+    ranked = prepared(lambda rank: Tier.objects.filter(rank__gte=rank, name__startswith="planned once"))
+    for rank in range(3):
+        ranked(rank)
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE strpos(statement, 'planned once') > 0")
+        assert cursor.fetchone() == (1,)

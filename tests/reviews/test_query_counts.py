@@ -1,0 +1,39 @@
+"""The review loop runs more often than anything else, so each query that it gains must be a choice."""
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from reviews.actions.dispatch import fill_queue
+from reviews.actions.weighing import weigh_finished
+from tests.reviews.work import REAL, Scene
+
+
+def counted(step):
+    with CaptureQueriesContext(connection) as queries:
+        result = step()
+    return result, sum("SAVEPOINT" not in query["sql"] for query in queries)
+
+
+def one_review(client, auditor):
+    counts = {}
+    fill_queue(auditor, REAL)
+    response, counts["next"] = counted(lambda: client.get("/review/"))
+    _, counts["page"] = counted(lambda: client.get(response.url))
+    _, counts["verdict"] = counted(lambda: client.post(response.url, {"label": "good"}))
+    _, counts["page after"] = counted(lambda: client.get(response.url))
+    _, counts["weighing"] = counted(weigh_finished)
+    return counts
+
+
+@pytest.mark.django_db
+def test_the_queries_of_a_review_are_few_and_do_not_grow(client):
+    scene = Scene(steps=None)  # No groups, so that no page has siblings to load.
+    scene.start(size=12)
+    auditor = scene.auditors[0]
+    client.force_login(auditor)
+    one_review(client, auditor)  # It makes what is made on first use.
+
+    counts = [one_review(client, auditor) for _ in range(4)]
+
+    assert counts == [{"next": 14, "page": 17, "verdict": 23, "page after": 42, "weighing": 12}] * 4
