@@ -51,7 +51,7 @@ def rollout(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "rollout": current,
         "part": current.part,
-        "transcript": view_rollout(current, transcript, [_mark(flag) for flag in flags if flag.where]),
+        "transcript": view_rollout(current, transcript, list({_mark(flag) for flag in flags if flag.where})),
         "flags": shown(current.part.environment, flags),
         "failures": current.looks.filter(monitor__enabled=True).exclude(failure="").select_related("monitor"),
         "score": score_of(current, current.part.environment, transcript),

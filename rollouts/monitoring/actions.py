@@ -114,6 +114,8 @@ def scan_again(*, actor: User, monitor: Monitor) -> None:
     monitor = _locked(actor, monitor)
     if monitor.kind == Monitor.Kind.OUTSIDE:
         raise ValidationError("An outside scanner cannot be run from here. Send its results again.")
+    if monitor.kind == Monitor.Kind.LANGUAGE_MODEL and monitor.spent >= monitor.budget:
+        raise ValidationError("Raise its budget first. Otherwise its flags would go, and none could replace them.")
     _start_again(monitor)
     monitor.save(update_fields=["revision"])
     _record(actor, "monitor.restarted", monitor)

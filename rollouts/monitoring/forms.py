@@ -20,7 +20,7 @@ class MonitorForm(forms.Form):
         super().__init__(*args, **kwargs)
         clauses = sorted(clauses_of(environment).values(), key=lambda clause: clause.kind)
         choices = [(clause.key, f"{clause.key}: {Truncator(clause.text).chars(160)}") for clause in clauses]
-        self.fields["clause_key"].choices = [*choices, ("", "No clause covers this yet")]  # type: ignore[attr-defined]
+        self.fields["clause_key"].choices = [*choices, ("", "None of them")]  # type: ignore[attr-defined]
 
 
 class SearchForm(forms.Form):
@@ -57,5 +57,5 @@ class LanguageModelForm(forms.Form):
         label="Read one rollout in",
         min_value=1,
         max_value=1_000_000,
-        help_text="They are drawn at random. With 1 it reads them all, and the budget may run out before the late steps.",
+        help_text="Drawn at random. With 1 it reads them all, and the budget may run out before the late steps.",
     )

@@ -97,9 +97,7 @@ def _judge(monitor: Monitor, scope: ScopeVersion, body: bytes, context_tokens: i
         return Result(judgement.flag, clause_key=judgement.clause)
     if judgement.state == "clear":
         return Result()
-    return Result(
-        failure=judgement.failure or "It could read only part of the rollout, which is too long or holds a picture."
-    )
+    return Result(failure=judgement.failure or "It read only a part: the rollout is too long, or holds a picture.")
 
 
 def _ask(monitor: Monitor, messages: list[dict[str, str]]) -> str:

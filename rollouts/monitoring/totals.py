@@ -34,6 +34,10 @@ class Total:
         return self.flagged / self.looked if self.looked else None
 
     @property
+    def applies_to_none(self) -> bool:
+        return self.inapplicable == self.rollouts > 0
+
+    @property
     def described(self) -> Described | None:
         return BUILT_IN.get(self.monitor.key) if self.monitor else None
 

@@ -34,7 +34,9 @@ def monitors(request: Request, public_id: UUID) -> HttpResponse:
         "totals": each,
         "is_behind": scanning.behind().filter(environment=environment).exists(),
         "parts": parts.select_related("run").order_by("-pk")[:RUNS_SHOWN],
-        "language_model": next((one.monitor for one in each if one.monitor and one.monitor.budget), None),
+        "language_model": next(
+            (one.monitor for one in each if one.monitor and one.monitor.key == actions.LANGUAGE_MODEL), None
+        ),
         "endpoint": endpoint_for(environment),
     }
     return render(request, "rollouts/monitoring/monitors.html", context)
@@ -109,7 +111,8 @@ def run_monitors(request: Request, public_id: UUID) -> HttpResponse:
         "part": part,
         "tab": "monitors",
         "together": together,
-        "totals": sorted(live, key=lambda total: -total.flagged),
+        "totals": sorted((total for total in live if not total.applies_to_none), key=lambda total: -total.flagged),
+        "idle": [total for total in live if total.applies_to_none],
         "switched_off": [total.monitor for total in each if total not in live],
         "chosen": chosen,
         "is_behind": scanning.behind().filter(pk=part.pk).exists(),

@@ -56,6 +56,9 @@ def test_it_reads_the_scope_quotes_and_stops_at_its_budget(endpoint, researcher,
     assert "Its budget is spent" in client.get(reverse("monitors", args=[part.environment.public_id])).text
     assert "1 not looked at" in client.get(reverse("run-monitors", args=[part.public_id])).text
 
+    with pytest.raises(ValidationError, match="Raise its budget first"):
+        actions.scan_again(actor=researcher, monitor=monitor)
+
     assert (counts(run(researcher, part)), len(endpoint.received), language_model.due()) == ((3, 1, 0), 3, [])
 
 
