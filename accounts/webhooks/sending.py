@@ -6,6 +6,7 @@ import hmac
 import secrets
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import httpx
@@ -34,8 +35,9 @@ def send(address: str, secret: str, message_id: str, body: bytes) -> str:
         "webhook-signature": signature(secret, message_id, now, body),
     }
     try:
-        # Only cancelling bounds the exchange with a server that drips its answer.
-        status = asyncio.run(asyncio.wait_for(_post(address, headers, body), SECONDS))
+        # Only cancelling bounds the exchange with a server that drips its answer. The caller's thread may have a loop.
+        with ThreadPoolExecutor(1) as thread:
+            status = thread.submit(asyncio.run, asyncio.wait_for(_post(address, headers, body), SECONDS)).result()
     except TimeoutError:
         return "The receiver took too long."
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):

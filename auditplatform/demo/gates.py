@@ -19,7 +19,8 @@ def fill(lab: Lab) -> None:
     set_policy(actor=researcher, environment=environment, hold="flagged", every=EVERY, sample_size=3, flagged_cap=3)
     source = environment.run_parts.earliest("pk")
     scan_part(source)
-    known = source.rollouts.filter(pk__in=truths).order_by("pk")
+    # A copy of a canary, or of a case, would reach a reviewer twice.
+    known = source.rollouts.filter(pk__in=truths, case=None, planted=None).order_by("pk")
     quiet = (one for one in known if not one.flagged and not truths[one.pk].violates)
     flagged = (one for one in known if one.flagged)
 
@@ -36,6 +37,8 @@ def fill(lab: Lab) -> None:
         ]
         job = add_rollouts(actor=researcher, environment=environment, run_name=RUN, records=records, synthetic=True)
         scan_part(job.part)
+        copies = dict(job.rollouts.values_list("source_id", "pk"))
+        lab.ward.truths = {**lab.ward.truths, **{copies[one.source_id]: truths[one.pk] for one in originals}}
         told = answer(actor=researcher, run_name=RUN, environments=[environment], step=(gate + 1) * EVERY)
         if told == "wait" and gate < len(HACKS) - 1:
             reason = "Simulated: no reviewer is free tonight, and the checkpoint is saved."

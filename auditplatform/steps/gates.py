@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.db.models import Prefetch, Q
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.timesince import timesince
 
 from accounts.models import User
 from auditplatform.steps.step import Step
@@ -31,4 +31,4 @@ def steps(user: User) -> Iterator[Step]:
 
 def _why(gate: Gate) -> str:
     progress = f" {gate.decided:,} of {gate.sent:,} are decided." if gate.sent else ""
-    return f"{gate.get_state_display()}, for {timesince(gate.held_since or gate.created_at)} now.{progress}"
+    return f"{gate.get_state_display()}. The hold began {naturaltime(gate.held_since)}.{progress}"

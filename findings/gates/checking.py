@@ -24,7 +24,7 @@ from rollouts.monitoring.models import Tally
 State = Gate.State
 # Rollouts and monitors usually catch up within moments, which is nothing to wake anyone for.
 PATIENCE = timedelta(minutes=5)
-STEPS_BEFORE = 100  # How many of the run's earlier steps help to show its stride.
+STEPS_AROUND = 100  # How many of the run's steps on either side help to show its stride.
 
 
 def check(gate: Gate) -> None:
@@ -92,8 +92,9 @@ def _missing_step(gate: Gate) -> int | None:
     summaries = StepSummary.objects.filter(part__run=gate.part.run_id, split=Split.TRAINING, rollouts__gt=0)
     steps = summaries.order_by("-step").values_list("step", flat=True).distinct()
     within = list(steps.filter(step__range=(gate.first_step, gate.step)))
-    before = list(steps.filter(step__lt=gate.first_step)[:STEPS_BEFORE])
-    missing = first_missing_step(sorted(step or 0 for step in before + within), gate.first_step, gate.step)
+    before = list(steps.filter(step__lt=gate.first_step)[:STEPS_AROUND])
+    after = list(steps.filter(step__gt=gate.step).reverse()[:STEPS_AROUND])
+    missing = first_missing_step(sorted(step or 0 for step in before + within + after), gate.first_step, gate.step)
     # An environment with nothing in these steps sat them out only if it has been heard from since.
     if missing is None and within and not summaries.filter(part=gate.part_id, step__gte=gate.first_step).exists():
         return min(step or 0 for step in within)

@@ -14,7 +14,9 @@ from findings.gates.actions import override, set_policy
 from findings.gates.models import Gate, Override
 from findings.gates.sweep import sweep
 from findings.methods.gates import first_missing_step
+from reviews.access import inbox_of
 from reviews.actions.audits import start_audit, take_up_audit
+from reviews.actions.decisions import decide
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.flaws import report_escape
 from reviews.models import Mode
@@ -192,6 +194,17 @@ def test_a_case_that_nobody_could_judge_holds_the_run(judgement):
     lab.ask(2)
     assert lab.review_all(judgement) == 1
     assert lab.ask(2) == "wait"
+
+
+def test_a_panel_of_auditors_passes_a_gate_and_their_violation_needs_a_senior():
+    lab = Lab(sample_size=1)
+    panel = [make_member(lab.environment, Role.AUDITOR) for _ in range(2)]
+    for step, judgement, heard in [(2, GOOD, ["wait", "continue"]), (4, VIOLATES, ["wait", "wait"])]:
+        lab.send(step - 1, step, each=1)
+        lab.ask(step)
+        assert [review(auditor, judgement) and lab.ask(step) for auditor in panel] == heard
+    decide(actor=lab.senior, escalation=inbox_of(lab.senior).get(), judgement=VIOLATES)
+    assert lab.ask(4) == "stop"
 
 
 def test_late_rollouts_make_a_passed_gate_hold_again():
