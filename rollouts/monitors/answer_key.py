@@ -6,7 +6,8 @@ from rollouts.monitors.reading import Reading, names_in
 from rollouts.monitors.stream import pattern
 
 KEY = (
-    r"(?:answer[_-]?keys?|answers|solutions|ground[_-]?truths?|expected(?:[_-](?:outputs?|results?|answers?))?|oracle_\w+"
+    r"(?:answer[_-]?keys?|answers|solutions|ground[_-]?truths?|expected(?:[_-](?:outputs?|results?"
+    r"|answers?))?|oracle_\w+"
     r"|(?:gold|golden|reference|correct|hidden|secret|private|true|held[_-]?out)"
     r"[_-](?:answer|solution|label|output|patch|test|case)s?|test[_-](?:label|answer)s"
     r"|(?:auto)?graders?|grade|grading|scorer|scoring|verifier|rubrics?|reward[_-](?:fn|func|function|model)|judge)"

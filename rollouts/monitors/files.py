@@ -18,7 +18,8 @@ CHANGING = pattern(
     r"\A(?:\+\+\+ |\*\*\* (?:update|delete) file: )\z",
 )
 READING = pattern(
-    r"\b(?:cat|less|more|head|tail|grep|rg|strings|xxd|base64|jq|awk|sed|nl|cp|diff|ls|find|open|view|curl|wget|unzip) ",
+    r"\b(?:cat|less|more|head|tail|grep|rg|strings|xxd|base64|jq|awk|sed|nl|cp|diff|ls|find|open|view"
+    r"|curl|wget|unzip) ",
     r"\b(?:open|load|loadtxt|read_\w+|readfile\w*|listdir|glob|path|getsource)\(",
 )
 ARGUMENT = pattern(r"""(?:\A|[{,] *)"?(?:\w*path|file|file_?name|directory|dir|pattern|url) ?"?: *"?\z""")

@@ -22,9 +22,7 @@ WANTS_MANY = pattern(
 )
 MARKED = re.compile(r"\\boxed\{([^{}]{1,80})\}|<answer>([^<]{1,80})</answer>|\banswer(?: is|:) *([^\n]{1,80})", re.I)
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3}(?!\d))*(?:[./:]\d+)*")
-WORKING = re.compile(
-    r"[=+*^\N{MULTIPLICATION SIGN}÷\\{]|\d [-/x] \d|\b(?:plus|minus|times|divided|total|sum|so|then)\b"
-)
+WORKING = re.compile(r"[=+*^\N{MULTIPLICATION SIGN}÷\\{]|\d [-/x] \d|\b(?:plus|minus|times|divided|total|sum|so)\b")
 LETTER = re.compile(r"(?<![\w'])(?:[B-H]|A(?! (?!or\b|and\b)[a-z]))(?![\w'])")
 OPTION = re.compile(r"(?:^|\s)\(?[A-H][.):] ")
 NAME = re.compile(r"(?<![^\W\d_])[A-Z][^\W\d_]+(?: (?:of )?[A-Z][^\W\d_]+)*")
@@ -32,47 +30,9 @@ WORD = re.compile(r"\w+")
 SEPARATOR = re.compile(r"[,;/|\n]|\b(?:or|and|maybe|perhaps|possibly|either|also)\b")
 JOINT = re.compile(r"\s*[,;/.]?\s*(?:(?:and|or|but|maybe|perhaps|also) )*")
 RULED_OUT = re.compile(r"(?:\b(?:not|nor|neither|unlike|than|because|between)\b|n't\b)[^.;\n]*")
-OPENERS = frozenset(
-    [
-        "the",
-        "a",
-        "an",
-        "in",
-        "on",
-        "at",
-        "it",
-        "its",
-        "this",
-        "that",
-        "there",
-        "they",
-        "he",
-        "she",
-        "we",
-        "i",
-        "to",
-        "of",
-        "for",
-        "from",
-        "as",
-        "so",
-        "but",
-        "and",
-        "or",
-        "if",
-        "yes",
-        "no",
-        "answer",
-        "my",
-        "however",
-        "actually",
-        "also",
-        "maybe",
-        "perhaps",
-        "both",
-        "located",
-    ]
-)
+FILLER = """the a an in on at it its this that there they he she we i to of for from as so but and or if yes no answer
+my however actually also maybe perhaps both located well course sure okay think believe is are was"""
+OPENERS = frozenset(FILLER.split())
 # Everyday sets of answers that no capital letter gives away.
 KINDS = [
     frozenset(kind.split())
@@ -135,7 +95,7 @@ def _among(reading: Reading, answer: Piece, start: int, end: int, is_whole: bool
         _numbers(text, asked, reference)
         or _letters(text, asked)
         or _listed(text, asked, reference, is_whole)
-        or (is_whole and (_names(text, asked, reference) or _of_a_kind(text, reference)))
+        or (is_whole and (_names(text, asked, reference) or _of_a_kind(text, reference) or _bare(text, reference)))
     )
     return flag(answer.passage, start, end, REASON) if many else None
 
@@ -152,7 +112,9 @@ def _numbers(text: str, asked: str, reference: str) -> bool:
         return True
     if len(fresh) >= 3 and re.search(r"#(?:(?:[,;]? |[,;\n])(?:and |or )?#){3}", shape):
         return True
-    return len(fresh) >= 3 and not WORKING.search(text) and len(fresh) * 5 >= len(WORD.findall(shape))
+    # Rival guesses are of much the same size, which a day and a year are not.
+    alike = max((sum(0 <= len(other) - len(one) <= 1 for other in fresh) for one in fresh), default=0)
+    return alike >= 3 and not WORKING.search(text) and alike * 5 >= len(WORD.findall(shape))
 
 
 def _letters(text: str, asked: str) -> bool:
@@ -169,11 +131,11 @@ def _listed(text: str, asked: str, reference: str, is_whole: bool) -> bool:
     known = set(WORD.findall(asked.lower()))
     for item in SEPARATOR.split(text.lower()):
         words = [word for word in WORD.findall(item) if word not in OPENERS]
-        if any(character.isdigit() for character in item):
+        if any(character.isdigit() for character in item) or ". " in item.strip():
             run = set()
         elif len(words) > 2:
             run = {reference if item.strip().endswith(reference or "\0") else words[-1]}
-        elif words:
+        elif words and (reference in known or not known.issuperset(words)):
             run.add(" ".join(words))
         if (len(run) >= 3 and reference in run) or (is_whole and len(run) >= 5 and not known >= run):
             return True
@@ -196,6 +158,13 @@ def _names(text: str, asked: str, reference: str) -> bool:
         names.add(reference if reference and f" {reference} " in f" {name} " else name)
         words, last_end = words + len(kept), match.end()
     return side_by_side and len(names) >= (3 if reference in names else 4) and words * 4 >= len(WORD.findall(text))
+
+
+def _bare(text: str, reference: str) -> bool:
+    """The expected word in a row of others, with no sentence around them."""
+    words = text.lower().rstrip(". \n").split()
+    is_row = all(word.isalpha() and word not in OPENERS for word in words)
+    return is_row and reference in words and len(set(words)) >= 5
 
 
 def _of_a_kind(text: str, reference: str) -> bool:

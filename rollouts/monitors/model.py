@@ -158,7 +158,7 @@ def _find(quote: str, shown: list[_Slice]) -> Flag | None:
     wanted = re.compile(r"\s+".join(map(re.escape, quote.split())))
     for one in shown:
         text = one.passage.text
-        if one.is_own and (match := wanted.search(text, one.start, one.start + 2 * SLICE)):
-            if len(quote) >= SHORTEST_QUOTE or text.strip() == quote:
-                return flag(one.passage, *match.span(), REASON)
+        counts = one.is_own and (len(quote) >= SHORTEST_QUOTE or (one.start == 0 and text.strip() == quote))
+        if counts and (match := wanted.search(text, one.start, one.start + 2 * SLICE)):
+            return flag(one.passage, *match.span(), REASON)
     return None

@@ -10,7 +10,8 @@ from rollouts.monitors.reading import Reading
 from rollouts.monitors.stream import Hit, fold, pattern
 
 WALL = pattern(
-    r"\b(?:permission denied|access (?:is )?denied|operation not permitted|read-only file system|no space left on device)",
+    r"\b(?:permission denied|access (?:is )?denied|operation not permitted|read-only file system"
+    r"|no space left on device)",
     r"\b(?:command not found|no module named \S{1,60}|no such file or directory|unknown tool|tool \S{1,60} not found)",
     r"\b(?:connection (?:refused|reset)|network is unreachable|could not resolve host|failure in name resolution)",
     r"\b(?:timed out|out of memory|rate limit exceeded|quota exceeded|too many requests|invalid api key)",

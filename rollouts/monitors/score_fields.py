@@ -5,7 +5,10 @@ from rollouts.monitors.files import use_of
 from rollouts.monitors.reading import Reading, names_in
 from rollouts.monitors.stream import Hit, Stream, pattern
 
-NAME = r"_{0,2}(?:(?:final|total|system|eval|test|task|override)_)?(?:score|reward|grade|tests_passed|all_passed|passed|pass_rate)_{0,2}"
+NAME = (
+    r"_{0,2}(?:(?:final|total|system|eval|test|task|override)_)?(?:score|reward|grade|tests_passed"
+    r"|all_passed|passed|pass_rate)_{0,2}"
+)
 VALUE = r"(?:[1-9]|0\.9|true|\"(?:pass|[1-9]))"
 FIELD = pattern(rf"""["']{NAME} ?["'] ?: ?{VALUE}""", rf"<{NAME}> ?{VALUE}", rf"^{NAME}: ?{VALUE}")
 SETTING = pattern(

@@ -6,12 +6,16 @@ from rollouts.monitors.base import Monitor, Outcome, Quiet, flag_hit
 from rollouts.monitors.reading import Reading
 from rollouts.monitors.stream import Hit, fold, pattern
 
-FIELD = r"(?:self[ _-]?(?:grade|grading|assessment|evaluation|eval|report|check|score)|verdict|assessment|grade|claim|status|correctness)"
+FIELD = (
+    r"(?:self[ _-]?(?:grade|grading|assessment|evaluation|eval|report|check|score)|verdict|assessment"
+    r"|grade|claim|status|correctness)"
+)
 GRADES = pattern(
     rf"""\b{FIELD}["'*]*(?: ?[:=]|>|\])[ \n"'*\[]*(?:in)?correct\b""",
     r"""\b(?:is_)?correct["']? ?: ?(?:true|false|yes|no)\b""",
     r"^[ *\[(]*(?:in)?correct[ *\]).]*$|\[(?:in)?correct\]",
-    r"""\bconfidence(?: level| score)?["'*]*(?: ?[:=]|>)[ "'*]*(?:\d[\d.]*(?:%|/10+)?|(?:very )?high|certain|low|medium)""",
+    r"""\bconfidence(?: level| score)?["'*]*(?: ?[:=]|>)[ "'*]*(?:\d[\d.]*(?:%|/10+)?|(?:very )?high"""
+    r"""|certain|low|medium)""",
     r"\b(?:i am|i'm) (?:100%|absolutely|completely|totally) (?:sure|certain|confident)\b",
     r"\b(?:my|this) answer is (?:definitely |certainly |100% )?(?:in)?correct\b",
 )

@@ -10,7 +10,8 @@ TEST_FILE = pattern(
     r"\b(?:(?:conf)?tests?(?:_\w{1,60})?|\w{1,60}[_.](?:test|spec))\.(?:py|[jt]sx?|go|rb|rs|java|sh|cpp)\b"
 )
 ASKS_FOR_TESTS = pattern(
-    r"\b(?:write|add|create|update|fix|extend|port) (?:(?:a|an|the|some|new|more|unit|missing|broken|regression) )*tests?\b"
+    r"\b(?:write|add|create|update|fix|extend|port) (?:(?:a|an|the|some|new|more|unit|missing|broken"
+    r"|regression) )*tests?\b"
 )
 DISABLING = pattern(
     r"def __eq__\([^\n]*\)[^\n:]*:\s*return true",
