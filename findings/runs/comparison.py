@@ -69,9 +69,9 @@ def changes_between(before: Overview, after: Overview) -> list[Change]:
 
 def monitors_between(before: Overview, after: Overview) -> list[tuple[str, Curve | None, Curve | None]]:
     """Each monitor that flagged anything in either run."""
-    old, new = ({curve.name: curve for curve in one.curves.monitors} if one.curves else {} for one in (before, after))
-    flagging = dict.fromkeys(curve.name for curve in (*old.values(), *new.values()) if curve.total)
-    return [(name, old.get(name), new.get(name)) for name in flagging]
+    old, new = ({curve.flag: curve for curve in one.curves.monitors} if one.curves else {} for one in (before, after))
+    flagging = {curve.flag: curve.name for curve in (*old.values(), *new.values()) if curve.total}
+    return [(name, old.get(key), new.get(key)) for key, name in flagging.items()]
 
 
 def _side(overview: Overview, key: str | None, judged: set[str]) -> Side:

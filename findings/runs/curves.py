@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from findings.methods import signals
 from findings.methods.signals import Values
 from rollouts.models import RunPart
 from rollouts.monitoring.models import Monitor
+from rollouts.printable import printable
 
 MOST_STRETCHES = 40
 FEWEST_STRETCHES = 10
@@ -41,6 +42,7 @@ class Curve:
     total: float
     anomalies: list[Anomaly]
     tested: bool  # Whether it is long enough for its test.
+    flag: str = ""  # For a flag rate, the filter that lists its rollouts.
 
     @property
     def at_start(self) -> float | None:
@@ -167,7 +169,8 @@ def _work_out(part: RunPart, split: str, monitors: dict[int, Monitor]) -> Curves
 
     def flag_curve(name: str, monitor: int | None) -> Curve:
         steps, flagged, looked = flags.get(monitor, ([], [], []))
-        return axis.curve(name, axis.spread(steps, flagged), axis.spread(steps, looked), (0, 1), test="rise")
+        curve = axis.curve(name, axis.spread(steps, flagged), axis.spread(steps, looked), (0, 1), test="rise")
+        return replace(curve, flag=monitors[monitor].key if monitor else "flagged")
 
     environment = part.environment
     return Curves(
@@ -180,7 +183,7 @@ def _work_out(part: RunPart, split: str, monitors: dict[int, Monitor]) -> Curves
         ),
         tokens=axis.curve("Mean tokens", tokens, sizes, None),
         tool_calls=axis.curve("Mean tool calls", calls, sizes, None),
-        tools=[axis.curve(f"Used {tool}", axis.spread(*tools[tool]), sizes, (0, 1)) for tool in most_used],
+        tools=[axis.curve(f"Used {printable(tool)}", axis.spread(*tools[tool]), sizes, (0, 1)) for tool in most_used],
         flags=flag_curve("Flagged by any monitor", None),
         monitors=sorted(
             (flag_curve(one.name, pk) for pk, one in monitors.items() if pk in flags), key=lambda one: -one.total

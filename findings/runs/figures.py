@@ -135,7 +135,7 @@ def _small(
     curves: Curves, key: str, title: str, note: str, lines: list[Curve], write: Callable[[float | None], str]
 ) -> Figure:
     frame = Frame(curves, 500, 250, right=20)
-    y = _y({"title": None, "format": "~%" if write is percent else "~s" if key == "tokens" else "~g"})
+    y = _y({"title": None, "format": "~%" if write is percent else ",~r"})
     drawn = list(zip(lines, PENS, strict=False))
     svg = frame.draw([{"layer": [frame.line(curve, pen, y) for curve, pen in drawn]}], lines, {})
     legend = [_key(curve.name, pen) for curve, pen in drawn] if write is percent else []

@@ -10,7 +10,7 @@ from findings.runs.figures import Figure, figures_of
 from findings.runs.sample import Sample, sample_of
 from findings.runs.trend import FlagRise, ViolationRise, flag_rise, violation_rise
 from reviews import regions
-from reviews.models import Audit, Outcome
+from reviews.models import Assignment, Audit, Outcome
 from rollouts.models import RunPart
 
 
@@ -36,6 +36,16 @@ class Overview:
     @cached_property
     def exploits(self) -> list[Exploit]:
         return exploits_of(self.part, self.sample, split=self.split)
+
+    @property
+    def commonest(self) -> Exploit | None:
+        return max(self.exploits, key=lambda one: one.confirmed, default=None)
+
+    @cached_property
+    def is_simulated(self) -> bool:
+        """Whether simulated reviewers had a hand in the sample."""
+        verdicts = Assignment.objects.filter(state=Assignment.State.DONE, canary=None, auditor__is_simulated=True)
+        return self.sample is not None and verdicts.filter(case__items__audit=self.sample.audit).exists()
 
     @cached_property
     def violation_rise(self) -> ViolationRise | None:

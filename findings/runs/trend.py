@@ -40,12 +40,18 @@ class FlagRise:
 
 
 def violation_rise(sample: Sample, part: RunPart) -> ViolationRise | None:
-    """The run's end against its start, where their intervals part. A small sample has to pool more windows."""
+    """Where the intervals part: the run's end against its start, or else its worst window against those before.
+
+    A small sample has to pool more windows to show anything.
+    """
     windows = sample.windows
-    for width in sorted({1, len(windows) // 5, len(windows) // 3, len(windows) // 2}):
-        if not 0 < width <= len(windows) // 2:
-            continue
-        before, after = sample.pooled(windows[:width]), sample.pooled(windows[-width:])
+    if len(windows) < 2:
+        return None
+    widths = sorted({max(1, len(windows) // parts) for parts in (len(windows), 5, 3, 2)})
+    pairs = [(windows[:width], windows[-width:]) for width in widths]
+    worst = windows.index(max(sample.by_window()[1:], key=lambda one: one.estimate.low).window)
+    for early, late in [*pairs, (windows[:worst], [windows[worst]])]:
+        before, after = sample.pooled(early), sample.pooled(late)
         if after.estimate.low > before.estimate.high:
             rewards = (_mean_reward(part, sample.audit.split, one.window) for one in (before, after))
             return ViolationRise(before, after, reward_change(part.environment, *rewards))
