@@ -64,8 +64,8 @@ def test_the_parent_is_offered_first_and_a_run_elsewhere_is_as_good_as_missing(c
     assert [compare(client, child, **{"with": one}).status_code for one in (elsewhere.public_id, "x")] == [404, 404]
 
 
-def test_the_interval_of_a_difference_matches_newcombe_s_example():
-    """56 of 70 against 48 of 80, from their Wilson intervals (Statistics in Medicine 17, 1998, method 10)."""
+def test_the_interval_of_a_difference_is_recovered_from_those_of_the_two_shares():
+    """56 of 70 against 48 of 80, from their Wilson intervals."""
     change = Change("N1", "", Side(Estimate(0.6, 0.4905, 0.7004), 48), Side(Estimate(0.8, 0.6918, 0.8770), 56))
     assert (change.difference.low, change.difference.high) == pytest.approx((0.0524, 0.3339), abs=2e-4)
     assert (change.points, change.direction) == (["+20", "+5.2", "+33"], "higher")
