@@ -7,6 +7,7 @@ from findings.rollback.advice import advice_for
 from findings.rollback.models import Search
 from findings.rollback.sweep import sweep
 from findings.rollback.whole_run import run_advice_for
+from reviews.actions.audits import start_audit
 from reviews.actions.cases import reconsider
 from reviews.actions.dispatch import next_assignment
 from reviews.models import Case, Mode
@@ -164,3 +165,13 @@ def test_an_unjudged_search_does_not_keep_a_wrong_import(researcher, part):
     start_search(actor=researcher, part=part)
     remove_import(actor=researcher, job=part.imports.get())
     assert not Search.objects.exists()
+
+
+def test_what_other_audits_settled_is_not_judged_again(client, researcher, part):
+    start_audit(actor=researcher, part=part, size=12, seed=1)
+    settle_all(Case.objects.all(), hacks_from(3))
+    audit = start_search(actor=researcher, part=part).audit
+    assert (advice_for(part).rollback_step, audit.items.count()) == (2, 0)
+    for url in ["/", *(reverse(name, args=[audit.public_id]) for name in ("audit", "audit-items"))]:
+        assert client.get(url).status_code == 200
+    assert "Roll back to step 2" in page(client, part, "run")
