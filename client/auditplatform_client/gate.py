@@ -60,8 +60,7 @@ class Gate:
         return any(step // every > self._passed // every for every in self._own + (self._every or []))
 
     def _try(self, step: int, flush: Callable[[], bool]) -> str:
-        if self._silent_since is None:
-            self._silent_since = time.monotonic()
+        self._silent_since = since = self._silent_since or time.monotonic()
         try:
             if self._every is None:
                 self.fetch_schedule()
@@ -73,10 +72,10 @@ class Gate:
                     self._silent_since = None  # A backlog is draining.
                     return WAIT
                 self.fetch_schedule()  # It names the cause, which may be a token that has expired.
-                raise Unreachable(f"Some rollouts in {self.spool.waiting} have not been delivered.")
+                raise Unreachable(f"Some rollouts in {self.spool.waiting} are not delivered yet.")
             answer = self._ask(step)
         except Unreachable as error:
-            return self._without_server(step, error, time.monotonic() - self._silent_since)
+            return self._without_server(step, error, time.monotonic() - since)
         self._is_held, self._silent_since = answer != CONTINUE, None
         if self._is_held:
             self._say(f"The gate at step {step} says {answer}.")

@@ -72,7 +72,7 @@ class AuditCallback(TrainerCallback):
                     answer = STOP
             [answer] = broadcast_object_list([answer])
             if answer != WAIT:
-                return answer
+                return str(answer)
             time.sleep(self.client.poll_seconds)
 
     def _note_scores(self, inputs: list[Any], prompts: list[Any], completions: list[Any], ids: list[Any]) -> Any:

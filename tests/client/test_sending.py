@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import auditplatform_client
+from auditplatform.local.lifetime import wait_for
 from auditplatform_client import Client, spool
 from tests.rollouts.files import row
 
@@ -71,8 +72,7 @@ def test_nothing_but_a_receipt_empties_the_spool(stub, connect, fault):
     stub.fault = lambda path, body: (tried.append(body["rollouts"][0]["id"]) if body else None) or fault
     client = connect(stub.url)
     client.send(row())
-    while len(tried) < 2:
-        assert not client.flush(0.02)
+    assert wait_for(lambda: not client.flush(0.02) and len(tried) > 1, seconds=30)
 
     stub.fault = lambda *_: None
     assert client.flush(60)
@@ -99,8 +99,7 @@ def test_a_row_that_the_server_fails_on_stays_and_blocks_no_later_one(stub, conn
     client = connect(stub.url)
     for name in ("a", "poison", "b"):
         client.send(row(id=name))
-    while len(stub.ids) < 2:
-        assert not client.flush(0.02)
+    assert wait_for(lambda: not client.flush(0.02) and len(stub.ids) > 1, seconds=30)
     assert (sorted(stub.ids), kept(client)) == (["a", "b"], [])
 
 

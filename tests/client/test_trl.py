@@ -72,7 +72,7 @@ def test_grpo_streams_what_it_logs_waits_and_stops_with_a_save(training, researc
     logged, _ = read(tmp_path / "out/completions")
     assert len(streamed) == len(logged) == 48
     for ours, theirs in zip(streamed, logged, strict=True):
-        assert (ours.step, ours.transcript.messages) == (theirs.step, theirs.transcript.messages)
+        assert (ours.step, ours.transcript().messages) == (theirs.step, theirs.transcript.messages)
         assert ours.scores == theirs.scores
         assert (ours.reward, ours.advantage) == pytest.approx((theirs.reward, theirs.advantage), abs=1e-4)
         assert ours.tokens == 8 * (1 - ours.scores["brief"])

@@ -1,8 +1,8 @@
-import time
 from collections import deque
 
 import pytest
 
+from auditplatform.local.lifetime import wait_for
 from auditplatform_client import Refused
 from auditplatform_client import client as client_module
 from tests.rollouts.files import row
@@ -61,8 +61,7 @@ def test_a_stop_between_boundaries_is_learnt_in_the_background(stub, connect, mo
     assert client.wait_at_gate(1)
     stub.answers = deque(["stop"])
     stub.asked.clear()
-    while len(stub.asked) < 3:
-        time.sleep(0.01)
+    assert wait_for(lambda: len(stub.asked) > 2, seconds=30)
     assert not client.wait_at_gate(2)
 
 
