@@ -25,6 +25,7 @@ PENS: list[Pen] = [
     ("var(--muted)", (12, 6)),
 ]
 TOP, BOTTOM, LEFT = 32, 46, 64
+Column = tuple[Curve, Callable[[float | None], str]]  # With the way to write its values.
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,8 @@ def main_figure(curves: Curves, windows: Sequence[WindowShare] = (), width: int 
     """Reward against what people confirmed and what monitors flagged."""
     frame = Frame(curves, width, 340, right=LEFT)
     windows = [one for one in windows if one.estimate.share is not None]
-    columns, legend, layers, shares = [], [], [], []
+    columns: list[Column] = []
+    legend, layers, shares = [], [], []
     y = _y({"title": "Share of rollouts", "format": ".0%"}) | {"scale": {"domain": [0, 1]}}
     if windows:
         legend.append(_key("Broke the scope, by people's verdicts, with its interval", VIOLATIONS))
@@ -206,7 +208,7 @@ class Frame:
         padding = {"left": LEFT, "right": self.right, "top": TOP, "bottom": BOTTOM}
         return draw({**size, "padding": padding, "layer": [marks, *layers], **more})
 
-    def bands(self, columns: Sequence[tuple[Curve, Callable[[float | None], str]]]) -> list[Band]:
+    def bands(self, columns: Sequence[Column]) -> list[Band]:
         edges = self.edges
         scale = (self.width - LEFT - self.right) / (edges[-1] - edges[0] or 1)
         places = [LEFT + (edge - edges[0]) * scale for edge in edges]
