@@ -66,8 +66,10 @@ def start_audit(
     settings["purpose"] = Audit.Purpose.ESTIMATE
 
     frame = frame_of(part, split, focus)
-    inside = frame.steps[(frame.steps >= focus[0]) & (frame.steps <= focus[1])] if focus else ()
-    stretch = (int(inside[0]), int(inside[-1])) if focus else None
+    stretch = None
+    if focus:
+        inside = frame.steps[(frame.steps >= focus[0]) & (frame.steps <= focus[1])]
+        stretch = (int(inside[0]), int(inside[-1]))
 
     same = part.audits.filter(**settings, stopped_at=None).order_by("pk").last()
     focused = same and same.waves.filter(before=0).values_list("first_step", "last_step").first()

@@ -94,7 +94,7 @@ def access_audit(request: Request, public_id: UUID) -> Audit:
 def _filtered(result: Result, query: dict[str, Any]) -> tuple[list[Row], list[str]]:
     """A figure's link lists exactly the items that the figure counted."""
     rows = result.counted if query.keys() & {"share", "outcome", "steps", "group"} else result.rows
-    description = []
+    description: list[str] = []
     if "group" in query:
         name = query.get("field", "")
         group = next((one for one in groups_of(rows, fields_of(rows), name) if one.key == query["group"]), None)
