@@ -17,8 +17,8 @@ from reviews.questions import MEANINGS, disagree
 from reviews.sheets import latest_verdict
 from reviews.training import Push, lead, lesson_of, push_on
 from rollouts.transcript import Transcript
-from rollouts.viewer import TranscriptView, view_of
 from rollouts.viewer.guide import Guide
+from rollouts.viewer.page import TranscriptView, view_of
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from django.utils.text import capfirst
 from reviews.models import Assignment, Case, Verdict
 from rollouts.models import Rollout, StoredTranscript
 from rollouts.transcript import Transcript, unpack
-from rollouts.viewer import excerpt
 from rollouts.viewer.data import find_json, plain_label, render_data
+from rollouts.viewer.page import excerpt
 from rollouts.viewer.text import marked
 from scopes.models import Environment
 

@@ -21,8 +21,8 @@ from reviews.quotes import Quote, marks_of, readable
 from rollouts.guides.lookup import guide_for
 from rollouts.models import Rollout
 from rollouts.transcript import Transcript
-from rollouts.viewer import TranscriptView, view_of
 from rollouts.viewer.guide import Guide
+from rollouts.viewer.page import TranscriptView, view_of
 from rollouts.viewer.passages import Section
 from rollouts.viewer.text import Mark
 from scopes.models import Clause, ScopeVersion

@@ -7,8 +7,8 @@ from django.urls import reverse
 from accounts.prepared import prepared
 from rollouts.models import Import, Rollout, StoredTranscript
 from rollouts.transcript import Transcript, unpack
-from rollouts.viewer import TranscriptView, view_of
 from rollouts.viewer.guide import ACTION_RULES, Guide, likely_action_rule, shared_sentences
+from rollouts.viewer.page import TranscriptView, view_of
 from rollouts.viewer.text import Mark
 from scopes.models import Environment, ReadingGuide
 

@@ -17,7 +17,7 @@ from rollouts.uploads import actions
 from rollouts.uploads.access import mappings_for
 from rollouts.uploads.mapping_form import MappingForm
 from rollouts.uploads.models import SavedMapping, Upload
-from rollouts.viewer import view_of
+from rollouts.viewer.page import view_of
 
 OFFERED = 50  # The latest saved mappings are tried on the upload.
 

@@ -25,7 +25,7 @@ from rollouts.uploads.forms import UploadForm
 from rollouts.uploads.jobs import SILENCE
 from rollouts.uploads.models import Upload
 from rollouts.uploads.preview import preview_page
-from rollouts.viewer import view_of
+from rollouts.viewer.page import view_of
 
 REVIEW_NOW = 20
 SHOWN = 200

@@ -31,7 +31,7 @@ from reviews.models import Canary, Pause
 from reviews.pages import listed
 from reviews.quotes import marks_of
 from rollouts.guides.lookup import guide_for
-from rollouts.viewer import view_of
+from rollouts.viewer.page import view_of
 
 SHELVES = {
     "pool": ("In the pool", IN_POOL & ~IN_DOUBT),

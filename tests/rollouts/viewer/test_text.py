@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from rollouts.formats.chat_text import GUESSED
 from rollouts.transcript import Message, Subagent, Text
-from rollouts.viewer import view_of
 from rollouts.viewer.blocks import Painter
 from rollouts.viewer.data import find_json, render_data
 from rollouts.viewer.guide import ACTION_RULES, Guide, likely_action_rule, shared_sentences
 from rollouts.viewer.markdown import render_markdown
+from rollouts.viewer.page import view_of
 from rollouts.viewer.passages import Section
 from rollouts.viewer.places import locate, search
 from rollouts.viewer.text import Mark
