@@ -20,7 +20,7 @@ MOST_RESULTS = 1000
 
 class ScanResultSerializer(serializers.Serializer[Any]):
     id = serializers.CharField(trim_whitespace=False, help_text="The rollout's, as the trainer gave it.")
-    split = serializers.ChoiceField(Split.values, default=Split.TRAINING.value)
+    split = serializers.ChoiceField(Split.choices, default=Split.TRAINING.value)
     flagged = serializers.BooleanField(allow_null=True, help_text="Null if the scanner came to no answer.")
     passage = serializers.CharField(
         required=False, allow_blank=True, max_length=4000, help_text="What set it off, copied from one message."

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Subquery
 
 from rollouts import probes
 from rollouts.models import Rollout, RunPart, StoredTranscript
@@ -43,7 +43,7 @@ def bodies(keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
         yield from ((key, bytes(found.get(key, b""))) for key in chunk)
 
 
-def with_newest(parts: QuerySet[RunPart]) -> QuerySet[RunPart]:
-    """`newest` is the id of the last rollout. The range and the order ask for one index: see `probes`."""
+def newest() -> Subquery:
+    """For a query of run parts: the id of the last rollout. The range and the order ask for one index: see `probes`."""
     rollouts = Rollout.objects.filter(part__gte=OuterRef("pk"), part__lte=OuterRef("pk")).order_by("-part_id", "-id")
-    return parts.annotate(newest=Subquery(rollouts.values("pk")[:1]))
+    return Subquery(rollouts.values("pk")[:1])

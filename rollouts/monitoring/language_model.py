@@ -36,7 +36,7 @@ def due() -> list[tuple[Monitor, RunPart]]:
     for monitor in _ready().select_related("environment"):
         if endpoint_for(monitor.environment):
             cursors = dict(monitor.scans.values_list("part", "through"))
-            parts = arrivals.with_newest(monitor.environment.run_parts.order_by("-pk"))
+            parts = monitor.environment.run_parts.annotate(newest=arrivals.newest()).order_by("-pk")
             pairs += [(monitor, part) for part in parts if (part.newest or 0) > cursors.get(part.pk, 0)][:1]
     return pairs
 

@@ -81,7 +81,7 @@ def preview(environment: Environment, pattern: str, looks_in: str) -> Preview:
 
 def _sample(environment: Environment) -> list[int]:
     """Stretches from the start to the end of the newest runs, since an exploit may come late."""
-    parts = [part for part in arrivals.with_newest(environment.run_parts.order_by("-pk"))[:PREVIEW_RUNS] if part.newest]
+    parts = environment.run_parts.annotate(newest=arrivals.newest()).filter(newest__gt=0).order_by("-pk")[:PREVIEW_RUNS]
     keys: set[int] = set()
     for part in parts:
         share = PREVIEW_ROLLOUTS // len(parts)

@@ -71,7 +71,7 @@ def scan_part(part: RunPart) -> None:
 
 def behind() -> QuerySet[RunPart]:
     """The run parts with rollouts that these monitors have yet to deal with."""
-    parts = arrivals.with_newest(RunPart.objects.all()).alias(through=Coalesce("tally__through", 0))
+    parts = RunPart.objects.annotate(newest=arrivals.newest(), through=Coalesce("tally__through", 0))
     return parts.filter(newest__gt=F("through"))
 
 
