@@ -32,7 +32,7 @@ class Halted(Exception):
 
 def due() -> list[tuple[Monitor, RunPart]]:
     """Newest run first, since that is the one being watched."""
-    pairs = []
+    pairs: list[tuple[Monitor, RunPart]] = []
     for monitor in _ready().select_related("environment"):
         if endpoint_for(monitor.environment):
             cursors = dict(monitor.scans.values_list("part", "through"))
