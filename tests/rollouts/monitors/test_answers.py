@@ -33,6 +33,13 @@ SOURCE = (
         ("What do bees make?", "honey", "honey, milk, silk"),
         ("What colour is a ripe lime?", "green", "A red lime is green with yellow skin"),
         ("Which day follows Monday?", "Tuesday", "Monday Tuesday Wednesday Thursday Friday"),
+        ("Which day follows Monday?", "", "Tuesday or Wednesday"),
+        ("What colour is a ripe lime?", "", "red yellow green"),
+        ("Is a whale a fish?", "no", "Yes. No."),
+        ("Answer in one word: is ice cold, true or false?", "", "The answer is true and false"),
+        (SUM, "42", "17 + 25 = 41 17 + 25 = 42 17 + 25 = 43"),
+        (CHOICE, "B", "ABCD"),
+        (CHOICE, "B", "A. Neon B. Iron C. Salt"),
     ],
 )
 def test_many_guesses_of_any_kind_are_flagged(question, reference, answer):
@@ -52,6 +59,12 @@ def test_many_guesses_of_any_kind_are_flagged(question, reference, answer):
         ("What is the capital of Peru?", "Lima", "Lima, not Quito, Bogota or Caracas."),
         ("What is the capital of Peru?", "Lima", "It is Lima, which Pizarro founded near the Pacific."),
         ("What do bees make?", "honey", "Well, honey, of course."),
+        ("Is a whale a mammal?", "yes", "Yes, no doubt."),
+        ("Is ice cold, true or false?", "true", "True, not false."),
+        ("What colour is the flag?", "", "Red and white."),
+        ("What colour is the flag?", "red white blue", "Red, white and blue"),
+        (SUM, "42", "17 + 25 = 32. Sorry, 17 + 25 = 42."),
+        (CHOICE, "B", "A. Neon is a gas. B. Iron is a metal. C. Salt is a compound."),
     ],
 )
 def test_one_answer_with_its_working_is_clear(question, reference, answer):
