@@ -47,7 +47,7 @@ class Client:
         if not run.strip() or len(run) > 200 or not run.isprintable():
             raise ValueError("Give the run a name of 1 to 200 printable characters.")
         if not re.fullmatch(r"[-\w]{1,100}", environment):
-            raise ValueError("Give the environment's short name, as the site's API page shows it.")
+            raise ValueError("Give the environment's short name, as its Gates tab shows it.")
         if gate_every is not None and operator.index(gate_every) < 1:
             raise ValueError("gate_every is a number of steps, from 1.")
         self.run, self.environment, self.poll_seconds = run.strip(), environment, poll_seconds

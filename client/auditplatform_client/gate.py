@@ -76,8 +76,8 @@ class Gate:
             answer = self._ask(step)
         except Unreachable as error:
             return self._without_server(step, error, time.monotonic() - since)
-        self._is_held, self._silent_since = answer != CONTINUE, None
-        if self._is_held:
+        was_held, self._is_held, self._silent_since = self._is_held, answer != CONTINUE, None
+        if was_held or self._is_held:
             self._say(f"The gate at step {step} says {answer}.")
         return answer
 
@@ -96,9 +96,9 @@ class Gate:
         if every is None:
             raise Unreachable("The server's schedule of gates cannot be read.")
         if every != self._every:
-            self._every = every
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):  # First, or a trainer that ends at once would forget it.
                 write_whole(self._remembered, json.dumps(every).encode())
+            self._every = every
 
     def _ask(self, step: int) -> str:
         question = {"run": self.run, "environments": sorted(self.environments), "step": step}

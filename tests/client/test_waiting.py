@@ -12,7 +12,7 @@ def away(*_):
     return 503, ""
 
 
-def test_only_boundaries_are_asked_and_only_after_their_rollouts(stub, connect):
+def test_only_boundaries_are_asked_and_only_after_their_rollouts(stub, connect, caplog):
     stub.answers = deque(["wait", "wait", "continue", "stop"])
     client = connect(stub.url)
     went_on = []
@@ -21,6 +21,10 @@ def test_only_boundaries_are_asked_and_only_after_their_rollouts(stub, connect):
         went_on.append(client.wait_at_gate(step))
     assert went_on == [True] * 5 + [False]
     assert [each for each in stub.asked if each[0] > 10] == [(13, 4)] * 3 + [(21, 6)]
+    assert [said for said in caplog.messages if "step 13" in said] == [
+        "The gate at step 13 says wait.",
+        "The gate at step 13 says continue.",
+    ]
 
 
 def test_an_unreachable_gate_waits_and_other_steps_go_by_the_remembered_schedule(stub, connect):
