@@ -37,6 +37,7 @@ class Anomaly:
 class Curve:
     name: str
     values: list[float | None]  # One mean for each stretch. None where nothing was measured, which is not 0.
+    sizes: list[float]  # How many rollouts each mean is over.
     start: Pair  # A total, and how many rollouts it is over.
     end: Pair
     total: float
@@ -142,10 +143,11 @@ class Axis:
                 series = signals.means(totals[seen], sizes[seen])
             for alarm in signals.bends(series) if test == "bend" else signals.rises(series):
                 anomalies.append(Anomaly(name, test, (self.steps[seen[alarm.first]], self.steps[seen[alarm.last]])))
-        pooled = zip(np.add.reduceat(totals, self.starts), np.add.reduceat(sizes, self.starts), strict=True)
+        pooled = list(zip(np.add.reduceat(totals, self.starts), np.add.reduceat(sizes, self.starts), strict=True))
         return Curve(
             name=name,
             values=[float(total / size) if size and np.isfinite(total) else None for total, size in pooled],
+            sizes=[float(size) for _, size in pooled],
             start=(float(totals[: self.edge].sum()), float(sizes[: self.edge].sum())),
             end=(float(totals[-self.edge :].sum()), float(sizes[-self.edge :].sum())),
             total=float(totals.sum()),

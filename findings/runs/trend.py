@@ -1,6 +1,8 @@
 """Whether bad behaviour is spreading through a run, and what the reward did meanwhile."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db.models import Sum
 
@@ -11,6 +13,7 @@ from rollouts.models import RunPart
 from scopes.models import Environment
 
 HOLDS_WITHIN = 0.05  # Of the range of the environment's rewards.
+STRETCH_RISES_BY = 0.25  # Far more than the end must, since the worst of many is high by chance.
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,15 @@ class FlagRise:
     curve: Curve
     before: Steps
     after: Steps
+    share: float  # Flagged in the later steps.
     reward: RewardChange | None
+
+
+class _Later(NamedTuple):
+    curve: Curve
+    steps: Steps
+    share: float
+    reward: float | None
 
 
 def violation_rise(sample: Sample, part: RunPart) -> ViolationRise | None:
@@ -59,13 +70,31 @@ def violation_rise(sample: Sample, part: RunPart) -> ViolationRise | None:
 
 
 def flag_rise(curves: Curves, environment: Environment) -> FlagRise | None:
-    """The monitor whose flags rose most, or all of them together if none did alone."""
-    rising = [curve for curve in curves.monitors if clearly_rose(curve.start, curve.end)]
-    steepest = max(rising, key=lambda curve: (curve.at_end or 0) - (curve.at_start or 0), default=curves.flags)
-    if not clearly_rose(steepest.start, steepest.end):
-        return None
-    reward = reward_change(environment, curves.reward.at_start, curves.reward.at_end)
-    return FlagRise(steepest, curves.start, curves.end, reward)
+    """The run's end against its start, or else its worst stretch: a hack may have only just begun, or have passed.
+
+    It names the monitor whose flags rose most, or all of them together if none did alone.
+    """
+    for rises_in in (_rise_at_end, _rises_in_stretches):
+        for among in (curves.monitors, [curves.flags]):
+            if rises := [rise for curve in among for rise in rises_in(curve, curves)]:
+                curve, steps, share, reward = max(rises, key=lambda one: one.share - (one.curve.at_start or 0))
+                change = reward_change(environment, curves.reward.at_start, reward)
+                return FlagRise(curve, curves.start, steps, share, change)
+    return None
+
+
+def _rise_at_end(curve: Curve, curves: Curves) -> Iterator[_Later]:
+    if clearly_rose(curve.start, curve.end):
+        yield _Later(curve, curves.end, curve.at_end or 0, curves.reward.at_end)
+
+
+def _rises_in_stretches(curve: Curve, curves: Curves) -> Iterator[_Later]:
+    for steps, share, size, reward in zip(
+        curves.stretches, curve.values, curve.sizes, curves.reward.values, strict=True
+    ):
+        is_high = steps[0] > curves.start[1] and (share or 0) >= (curve.at_start or 0) + STRETCH_RISES_BY
+        if share and is_high and clearly_rose(curve.start, (share * size, size)):
+            yield _Later(curve, steps, share, reward)
 
 
 def reward_change(environment: Environment, before: float | None, after: float | None) -> RewardChange | None:

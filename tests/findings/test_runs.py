@@ -70,6 +70,19 @@ def test_violations_that_rose_and_fell_again_are_a_rise():
     assert Overview.of(part, "training").violation_rise.after.window == (4, 4)
 
 
+def test_flags_that_have_only_just_risen_or_that_fell_again_are_a_rise():
+    part = make_part(make_environment(), "run", lambda step, i: float(i % 2), steps=40, size=80)
+
+    def rise(flagged):
+        flag(part, flagged)
+        found = Overview.of(part, "training").flag_rise
+        return found and (found.after, found.share, found.reward.word)
+
+    assert rise(lambda step: 24 * (step == 40)) == ((40, 40), 0.3, "held")
+    assert rise(lambda step: {20: 40, 21: 60}.get(step, 2)) == ((21, 21), 0.75, "held")
+    assert rise(lambda step: 16 * (step == 20)) is None  # The attempts at one or two tasks.
+
+
 def test_a_run_without_steps_says_why_it_has_no_curves(client):
     client.force_login(make_researcher())
     assert "fewer than two steps" in client.get(url_of(make_run(make_environment(), steps=None))).text
