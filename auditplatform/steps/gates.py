@@ -31,4 +31,5 @@ def steps(user: User) -> Iterator[Step]:
 
 def _why(gate: Gate) -> str:
     progress = f" {gate.decided:,} of {gate.sent:,} are decided." if gate.sent else ""
-    return f"{gate.get_state_display()}. The hold began {naturaltime(gate.held_since)}.{progress}"
+    since = f" The hold began {naturaltime(gate.held_since)}." if gate.held_since else ""
+    return f"{gate.get_state_display()}.{since}{progress}"

@@ -12,7 +12,9 @@ from accounts.refusals import refusals_on
 from findings.gates import actions
 from findings.gates.access import current_policies, halted_for, policies_in_force, waiting_gates
 from findings.gates.forms import OverrideForm, PolicyForm
-from findings.gates.models import Watch
+from findings.gates.models import GatePolicy, Watch
+from reviews.access import active_auditor_grants
+from reviews.models import Mode
 from rollouts.access import run_parts_for
 from scopes.access import access_environment
 from scopes.models import Role
@@ -31,7 +33,14 @@ def policy_page(request: Request, public_id: UUID) -> HttpResponse:
             messages.success(request, "Saved. It applies from each run's next boundary.")
             return redirect("gate-policy", public_id)
     halted = halted_for(request.user).filter(part__environment=environment).select_related("part__run")
-    context = {"environment": environment, "policy": policy, "form": form, "halted": halted.order_by("-asked_at")}
+    context = {
+        "environment": environment,
+        "policy": policy,
+        "form": form,
+        "halted": halted.order_by("-asked_at"),
+        "unstaffed": policy and policy.hold != GatePolicy.Hold.NEVER and _is_unstaffed(policy),
+        "address": request.build_absolute_uri("/").rstrip("/"),
+    }
     return render(request, "findings/gates/policy.html", context)
 
 
@@ -62,6 +71,7 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
         "watch": watch,
         "policy": policies_in_force().filter(environment=part.environment).first(),
         "waiting": waiting,
+        "unstaffed": any(gate.decided < gate.sent and _is_unstaffed(gate.policy) for gate in waiting),
         "stopper": gates.filter(state="stopped").first(),
         "elsewhere": elsewhere.select_related("part__environment"),
         "page": Paginator(gates, PAGE_SIZE).get_page(request.GET.get("page")),
@@ -70,3 +80,7 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
         "seen": seen,
     }
     return render(request, "findings/gates/run.html", context)
+
+
+def _is_unstaffed(policy: GatePolicy) -> bool:
+    return policy.mode != Mode.OWN and not active_auditor_grants().filter(environment=policy.environment_id).exists()

@@ -397,3 +397,30 @@ def test_findings_are_announced_once_and_without_confidential_words():
     for data in Announcement.objects.values_list("data", flat=True):
         assert set(data) == {"text", "url", "environment", "run", "step"}
         assert not any(word in str(data) for word in ("secret", lab.environment.name, lab.environment.slug, "N1"))
+
+
+@pytest.mark.parametrize(("mode", "warned"), [(Mode.PANEL, True), (Mode.OWN, False)])
+def test_a_held_run_says_when_it_has_no_auditor_and_the_policy_shows_how_to_connect(client, mode, warned):
+    lab, warning = Lab(mode=mode), "No active auditor"
+    lab.send(1, 2)
+    assert warning not in lab.page(client)
+    assert lab.ask(2) == "wait"
+    policy = reverse("gate-policy", args=[lab.environment.public_id])
+    assert [warning in lab.page(client), warning in client.get(policy).text] == [warned, warned]
+    assert f'environment="{lab.environment.slug}"' in client.get(policy).text
+
+    make_member(lab.environment, Role.AUDITOR)
+    assert warning not in lab.page(client)
+
+
+def test_the_page_of_a_run_that_a_gate_stopped_opens_with_what_was_confirmed(client):
+    lab = Lab()
+    lab.send(1, 2)
+    lab.ask(2)
+    client.force_login(lab.researcher)
+    url, headline = reverse("run", args=[lab.part.public_id]), "Reviewers have confirmed an exploit in this run"
+    assert headline not in client.get(url).text
+
+    review(lab.senior, VIOLATES)
+    assert lab.ask(2) == "stop"
+    assert headline in client.get(url).text
