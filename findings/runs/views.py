@@ -16,9 +16,10 @@ from findings.runs.figures import main_figure
 from findings.runs.overview import Overview
 from reviews.access import audits_for, working_grants
 from reviews.actions.audits import splits_of
-from reviews.models import Canary
+from reviews.models import Audit, Canary
 from rollouts.access import run_parts_for
 from rollouts.lineage.models import Descent
+from rollouts.models import RunPart
 from rollouts.quality import warnings_for
 from rollouts.totals import with_totals
 from scopes.access import environments_for
@@ -71,14 +72,15 @@ def compare_page(request: Request, public_id: UUID) -> HttpResponse:
         if other is None:
             raise Http404
     else:
-        parent = Descent.objects.filter(run=part.run_id).values_list("parent", flat=True).first()
-        other = max(others, key=lambda one: (one.run_id == parent, one.pk < part.pk), default=None)
+        other = _likeliest(part, others)
     context: dict[str, Any] = {"part": part, "others": others, "other": other}
     if other:
         theirs = splits_of(other)
         splits = [split for split in splits_of(part) if split in theirs]
+        is_child = not wanted and Descent.objects.filter(run=other.run_id, parent=part.run_id).exists()
+        pair = (part, other) if is_child else (other, part)
         # A training run can be set against an evaluation, too.
-        before, after = (Overview.of(one, _chosen(request, splits or splits_of(one))) for one in (other, part))
+        before, after = (Overview.of(one, _chosen(request, splits or splits_of(one))) for one in pair)
         sides = [
             {
                 "overview": one,
@@ -88,6 +90,8 @@ def compare_page(request: Request, public_id: UUID) -> HttpResponse:
             for one in (before, after)
         ]
         context |= {
+            "before": before.part,
+            "after": after.part,
             "splits": splits,
             "split": after.split,
             "sides": sides,
@@ -95,6 +99,18 @@ def compare_page(request: Request, public_id: UUID) -> HttpResponse:
             "monitors": monitors_between(before, after),
         }
     return render(request, "findings/runs/compare.html", context)
+
+
+def _likeliest(part: RunPart, others: list[RunPart]) -> RunPart | None:
+    """Its parent, a run that came from it, one that has an audit, or the one before it."""
+    parents = set(Descent.objects.filter(run=part.run_id).values_list("parent", flat=True))
+    children = set(Descent.objects.filter(parent=part.run_id).values_list("run", flat=True))
+    audited = set(Audit.objects.filter(part__in=others, purpose=Audit.Purpose.ESTIMATE).values_list("part", flat=True))
+    return max(
+        others,
+        key=lambda one: (one.run_id in parents, one.run_id in children, one.pk in audited, one.pk < part.pk),
+        default=None,
+    )
 
 
 def _chosen(request: Request, splits: list[str]) -> str:

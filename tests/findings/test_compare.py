@@ -1,12 +1,17 @@
+import random
+
 import pytest
 from django.urls import reverse
 
+from auditplatform.demo import dosing, repair, rollback
+from auditplatform.demo.lab import Lab
+from auditplatform.simulation.team import Team
 from findings.methods.estimate import Estimate
 from findings.runs.comparison import Change, Side
 from rollouts.lineage.models import Descent
 from scopes.actions import write_scope
 from scopes.drafts import ClauseDraft
-from tests.cast import make_environment, make_researcher
+from tests.cast import make_admin, make_environment, make_researcher
 from tests.findings.runs import audit_with, make_part, spreading
 
 pytestmark = pytest.mark.django_db
@@ -60,6 +65,9 @@ def test_the_parent_is_offered_first_and_a_run_elsewhere_is_as_good_as_missing(c
     assert compare(client, child).context["other"] == parent
     assert compare(client, child, **{"with": between.public_id}).context["other"] == between
 
+    from_parent = compare(client, parent).context
+    assert (from_parent["before"], from_parent["after"]) == (parent, child)
+
     elsewhere = make_part(make_environment(), "elsewhere", steps=1)
     assert [compare(client, child, **{"with": one}).status_code for one in (elsewhere.public_id, "x")] == [404, 404]
 
@@ -69,3 +77,17 @@ def test_the_interval_of_a_difference_is_recovered_from_those_of_the_two_shares(
     change = Change("N1", "", Side(Estimate(0.6, 0.4905, 0.7004), 48), Side(Estimate(0.8, 0.6918, 0.8770), 56))
     assert (change.difference.low, change.difference.high) == pytest.approx((0.0524, 0.3339), abs=2e-4)
     assert (change.points, change.direction) == (["+20", "+5.2", "+33"], "higher")
+
+
+def test_the_demo_shows_what_remains_after_a_repair_and_a_run_in_two_environments(client):
+    admin, researcher, rng = make_admin(), make_researcher(), random.Random(1)
+    part, truths = dosing.build(admin, researcher, rng)
+    team = Team(part.environment, truths, rng, researcher)
+    ward = make_part(make_environment(), rollback.PARENT)
+    audit_with(researcher, ward, spreading)
+    repair.fill(Lab(admin, {}, None, team, team, rng))
+
+    client.force_login(researcher)
+    page = compare(client, part)
+    assert (page.context["after"].run.name, shares(page)[None][1]) == (repair.RUN, 1 / 8)
+    assert "Exploits transfer between environments" in client.get(reverse("run", args=[ward.public_id])).text
