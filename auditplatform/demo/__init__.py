@@ -1,4 +1,4 @@
-"""The example data: a real training run, and a small synthetic one. All of its reviews are simulated."""
+"""The example data: a real training run, and small synthetic ones. All of its reviews are simulated."""
 
 from auditplatform.demo.site import populate
 

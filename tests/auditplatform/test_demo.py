@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from accounts.models import User
@@ -14,18 +12,21 @@ def test_every_role_has_work_waiting_and_no_page_in_its_navigation_is_empty(clie
     verdicts = Verdict.objects.count()
     assert populate() == accounts
     assert Verdict.objects.count() == verdicts
-    assert dict(Run.objects.values_list("name", "is_synthetic")) == {"smollm2-grpo": False, "ward-synthetic": True}
+    assert [run.name for run in Run.objects.filter(is_synthetic=False)] == ["smollm2-grpo"]
     assert not Verdict.objects.exclude(reason__startswith="Simulated").exists()
     assert Pause.objects.get().auditor.is_simulated
     kinds = list(FlawReport.objects.values_list("kind", flat=True))
     assert (kinds.count("escape"), {"leak", "too_lenient", "too_strict"} - set(kinds)) == (1, set())
     assert not FlawReport.objects.exclude(note__startswith="Simulated").exists()
 
+    faults = []
     for account in accounts:
         client.force_login(User.objects.get(email=account["email"]))
         home = client.get("/")
-        assert any(step.url for step in home.context["steps"]), account
+        if not any(step.url for step in home.context["steps"]):
+            faults.append((account["role"], "nothing to do"))
         for link in home.context["navigation"]:
             page = client.get(link["url"], follow=True)
-            assert page.status_code == 200
-            assert not re.search('class="empty"', page.text), (account, link)
+            if page.status_code != 200 or 'class="empty"' in page.text:
+                faults.append((account["role"], link["label"], page.status_code))
+    assert faults == []
