@@ -140,7 +140,7 @@ def test_from_upload_to_estimate(stack, browser, tmp_path):
 
     lab.reload()
     result = lab.url
-    expect(lab.get_by_text("Provisional")).to_be_visible()
+    expect(lab.get_by_text("Provisional", exact=True)).to_be_visible()
     lab.goto("/escalations/")
     lab.get_by_role("link", name="A senior passed it up").click()
     lab.get_by_label("Falls short").first.check()
