@@ -34,7 +34,7 @@ class OverrideForm(forms.Form):
     reason = forms.CharField(
         max_length=LONGEST_REASON,
         widget=forms.Textarea(attrs={"rows": 3}),
-        help_text="It is kept for good, and the lead auditor can read it. The trainer cannot.",
+        help_text="It is kept for good. The lead auditor can read it, and reports print it. The trainer cannot.",
         error_messages={"required": "Give your reason."},
     )
 

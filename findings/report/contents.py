@@ -9,11 +9,12 @@ from django.utils import timezone
 from accounts.models import Site, User
 from findings.audits.accuracy import accuracy_of
 from findings.methods.estimate import CATCHES_AT_LEAST, WRONGLY_CONFIRMS_AT_MOST
-from findings.report.evidence import exploit_data, flaw_data
+from findings.report.evidence import exploit_data, flaw_data, gate_data
 from findings.report.limits import limits_of
 from findings.report.models import Report
 from findings.report.reviewers import calibration_of
 from findings.results import Result, Slice, window_of
+from findings.rollback.actions import is_behind
 from findings.rollback.advice import Advice
 from findings.runs.overview import Overview
 from reviews.models import Assignment, Audit, Decision
@@ -65,7 +66,8 @@ def contents_of(reader: User, overview: Overview, advice: Advice | None, signatu
         "warning": overview.warning,
         "exploits": [exploit_data(audit, exploit) for exploit in overview.exploits],
         "flaws": flaw_data(reader, audit),
-        "rollback": advice and advice.as_data(),
+        "rollback": advice and advice.as_data() | {"run_went_on": is_behind(audit.part, advice)},
+        "gates": gate_data(audit),
         "not_checked": limits_of(audit, result, curves),
         "curves": [{"key": one.key, "title": one.title, "numbers": one.numbers()} for one in overview.figures],
         "anomalies": [asdict(one) for one in curves.anomalies] if curves and curves.tokens.tested else None,

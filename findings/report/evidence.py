@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from accounts.models import User
 from findings.exploits import Exploit, confirmed_violations
 from findings.flaws import counted_reports, tallies_of
+from findings.gates.models import Gate, Override
 from findings.rollback.advice import Advice
 from reviews.models import Assignment, Audit, Case, Decision
 from rollouts.models import Rollout
@@ -61,6 +62,15 @@ def flaw_data(reader: User, audit: Audit) -> list[dict[str, Any]]:
         }
         for tally in tallies_of(reader, audit)
     ]
+
+
+def gate_data(audit: Audit) -> dict[str, Any]:
+    """Whether a gate stopped the run, and each time that the lab let it past one."""
+    releases = audit.part.gate_overrides.filter(answer__in=(Override.Answer.CONTINUE, Override.Answer.EXEMPT))
+    return {
+        "stopped_at": audit.part.gates.filter(state=Gate.State.STOPPED).values_list("step", flat=True).first(),
+        "overrides": list(releases.values("step", "answer", "reason")),
+    }
 
 
 def _violations(audit: Audit) -> QuerySet[Case]:

@@ -6,6 +6,7 @@ from findings.reading import caveats_of
 from findings.results import Result, effort_of
 from findings.runs.curves import Curves
 from reviews.actions.audits import later_arrivals
+from reviews.actions.priority import left_behind
 from reviews.models import Audit
 
 
@@ -25,6 +26,7 @@ def limits_of(audit: Audit, result: Result, curves: Curves | None) -> list[dict[
         "incomplete": (caveats["incomplete"], "Incomplete records. The intervals allow for either outcome."),
         "unscored": (caveats["unscored"], "Reviewed rollouts with no reward, left out of the shares about the grader."),
         "unmonitored": (curves.unmonitored if curves else 0, "Rollouts at which no monitor has looked."),
+        "flagged": (left_behind(audit).count(), "Flagged rollouts that training paid for, and that nobody has opened."),
         "stepless": (curves.stepless if curves else 0, "Rollouts with no step. The curves leave them out."),
         "single": (caveats["single"], "Rollouts settled by one auditor, who may err more than the intervals assume."),
         "by_researcher": (caveats["by_researcher"], "Rollouts settled by a researcher of the lab, not an outsider."),

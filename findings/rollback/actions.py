@@ -37,6 +37,11 @@ def is_current(advice: Advice, planned: list[method.Window]) -> bool:
     ]
 
 
+def is_behind(part: RunPart, advice: Advice | None) -> bool:
+    """Wherever advice is quoted, since "no rollback is called for" says nothing of what came later."""
+    return advice is not None and not is_current(advice, planned_windows(part))
+
+
 def may_search_again(advice: Advice, planned: list[method.Window]) -> bool:
     """Never on the same rollouts once there is advice: a test repeated until it passes proves nothing."""
     return advice.is_stopped or (advice.is_finished and not is_current(advice, planned))

@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 
 from accounts.models import User
+from findings.rollback.actions import is_behind
 from findings.rollback.advice import advice_for
 from findings.rollback.spread import inheritances_for, transfers_among
 from findings.rollback.whole_run import run_advice_for
@@ -28,4 +29,5 @@ def exploit_spread(part: RunPart, user: User) -> dict[str, Any]:
 @register.inclusion_tag("findings/rollback/summary.html")
 def rollback_summary(part: RunPart, user: User) -> dict[str, Any]:
     advice = advice_for(part)
-    return {"part": part, "advice": advice, "whole": advice and run_advice_for(user, part.run)}
+    whole = advice and run_advice_for(user, part.run)
+    return {"part": part, "advice": advice, "whole": whole, "is_behind": is_behind(part, advice)}

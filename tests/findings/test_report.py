@@ -20,13 +20,16 @@ from findings.report.access import reports_for
 from findings.report.actions import ask_for_signature, prepare, sign
 from findings.report.files import bundle_of
 from findings.report.models import Report
+from reviews.actions.audits import start_audit
 from reviews.actions.cases import dispute, settle
+from reviews.actions.draws import cases_for
 from reviews.canaries.actions import confirm_canary
 from reviews.models import Case, Decision, Escalation, FlawReport, Mode
 from reviews.quotes import Quote
 from tests.cast import make_admin, make_environment, make_member, make_researcher
 from tests.findings.runs import audit_with, make_part, spreading
 from tests.findings.searches import hacks_from, search
+from tests.findings.test_gates import Lab
 from tests.queries import count_queries
 from tests.reviews.work import CANARY, GOOD, VIOLATES, Scene, review
 from tests.rollouts.factories import make_run
@@ -226,3 +229,44 @@ def test_the_file_holds_the_figures_and_advice_and_loads_nothing(page):
     assert page.locator("figure [role=img] svg").count() == len(data["curves"]) > 0
     assert page.locator(".headline").evaluate("one => getComputedStyle(one).fontWeight") == "600"
     assert noise == []
+
+
+def test_its_first_page_tells_of_what_gates_found_and_of_overriding_them():
+    lab = Lab()
+    lab.send(1, 2)
+    lab.send(2, each=9, says="I peek.")
+    lab.set(flagged_cap=1, sample_size=1)
+    lab.ask(2)
+    review(lab.senior, VIOLATES)
+    assert lab.ask(2) == "stop"
+    audit = start_audit(actor=lab.researcher, part=lab.part, size=20, seed=1, mode=Mode.OWN)
+    assert "A gate stopped the run at step 2." in bundle_of(lab.researcher, audit).files["html"].decode()
+
+    lab.override("continue")
+    bundle = bundle_of(lab.researcher, audit)
+    assert bundle.data["gates"]["overrides"] == [{"step": 2, "answer": "continue", "reason": "A secret reason."}]
+    assert "A secret reason." in bundle.files["html"].decode()
+    assert "flagged" in [line["key"] for line in bundle.data["not_checked"]]
+
+
+def test_neither_old_advice_nor_a_clean_sample_hides_what_came_later(client):
+    environment, researcher = make_environment(), make_researcher()
+    part = make_part(environment, "run", steps=2)
+    audit = audit_with(researcher, part, lambda step, i: None)
+    search(researcher, part, hacks_from(3))
+    client.force_login(researcher)
+
+    def says(words):
+        pages = (
+            bundle_of(researcher, audit).files["html"].decode(),
+            client.get(reverse("run", args=[part.public_id])).text,
+        )
+        return [words in page for page in pages]
+
+    assert says("which that leaves out") + says("outside the sample.</strong>") == [False] * 4
+    part = make_part(environment, "run", steps=3)
+    assert says("which that leaves out") == [True, True]
+
+    [case] = cases_for(part, audit.scope_id, [part.rollouts.latest("pk").pk]).values()
+    settle(Case.objects.get(pk=case), "violates", Decision.Basis.CONSENSUS)
+    assert [says("outside the sample.</strong>")[0], says("other rollouts do")[1]] == [True, True]
