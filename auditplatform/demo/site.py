@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import override_settings
 from django.utils import timezone
 
@@ -20,6 +20,7 @@ from auditplatform.demo import (
     geography,
     hours,
     monitors,
+    repair,
     reports,
     rollback,
     vetting,
@@ -100,6 +101,7 @@ def _fill(rng: random.Random) -> None:
         if not teams:
             for role in [Role.AUDITOR] * 3 + [Role.SENIOR, Role.LEAD]:  # To give them a history.
                 team.review(people[role], replace(PROFILES["expert"], unsure=0))
+        _update_statistics()
         _work_part_of(audit, team, share_opened)
         teams.append(team)
 
@@ -112,6 +114,7 @@ def _fill(rng: random.Random) -> None:
     flaws.report_flaws(ward, flaws.WARD)
     flaws.report_flaws(teams[1], flaws.QUIZ)
     flaws.report_escape(ward)
+    _update_statistics()
     whole = Lab(admin, people, vendor, ward, teams[1], rng)
     for subject in (
         vetting,
@@ -122,11 +125,18 @@ def _fill(rng: random.Random) -> None:
         monitors,
         waves,
         rollback,
+        repair,
         gates,
         reports,
         hours,
     ):
         subject.fill(whole)
+
+
+def _update_statistics() -> None:
+    """PostgreSQL cannot see into this transaction by itself, and would go on planning for empty tables."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE {', '.join(connection.introspection.django_table_names(only_existing=True))}")
 
 
 def _work_part_of(audit: Audit, team: Team, share_opened: float) -> None:
