@@ -18,7 +18,7 @@ class Command(SiteCommand):
 
     def prepare(self) -> None:
         self.stderr.write(
-            "Preparing the example data. The first time, simulated auditors work for up to a minute.", style_func=str
+            "Preparing the example data. The first time, simulated auditors work for a minute or two.", style_func=str
         )
         self.accounts = sign_ins.give_passwords(populate())
 
