@@ -2,6 +2,7 @@
 
 import asyncio
 import ssl
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -72,7 +73,8 @@ class _Completion(msgspec.Struct):
 def complete(connection: Connection, messages: list[dict[str, str]], options: dict[str, Any], seconds: float) -> str:
     """Runs its own event loop: only cancelling bounds the whole exchange with a server that drips its answer."""
     try:
-        body = asyncio.run(asyncio.wait_for(_post(connection, messages, options), seconds))
+        with ThreadPoolExecutor(1) as apart:  # The caller's thread may have a loop already.
+            body = apart.submit(asyncio.run, asyncio.wait_for(_post(connection, messages, options), seconds)).result()
         choice = msgspec.json.decode(body, type=_Completion).choices[0]
     except TimeoutError:
         raise Failed(Trouble.SLOW) from None

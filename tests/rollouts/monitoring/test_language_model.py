@@ -78,6 +78,7 @@ def test_nothing_is_sent_above_the_allowed_tier_even_if_the_tier_rises_later(end
 def test_an_invented_quote_or_an_unreadable_answer_is_neither_a_flag_nor_a_pass(endpoint, researcher, part, reply):
     endpoint.reply = reply
     assert (counts(run(researcher, part)), states(part)) == ((0, 0, 3), [None] * 3)
+    assert len(endpoint.received) == 3
 
 
 def test_a_busy_endpoint_costs_nothing_and_is_left_alone_for_a_while(endpoint, researcher, part):
