@@ -8,15 +8,18 @@ from auditplatform.steps import (
     building,
     calibration,
     canaries,
+    changes,
     course,
     escalations,
     escapes,
     gates,
     hours,
+    register,
     reports,
     reviewing,
     rollback,
     runs,
+    stages,
     vetting,
 )
 from findings.progress import with_progress
@@ -39,6 +42,9 @@ SUBJECTS = [
     calibration,
     canaries,
     reviewing,
+    stages,
+    changes,
+    register,
     building,
     hours,
 ]

@@ -26,6 +26,7 @@ USE_TZ = True
 
 INSTALLED_APPS = [
     "auditplatform",
+    "lifecycle",
     "findings",
     "curriculum",
     "reviews",

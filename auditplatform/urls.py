@@ -19,4 +19,5 @@ urlpatterns = [
     path("", include("curriculum.course.urls")),
     path("", include("curriculum.exam.urls")),
     path("", include("findings.urls")),
+    path("", include("lifecycle.urls")),
 ]

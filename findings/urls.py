@@ -1,5 +1,6 @@
 from django.urls import include, path
 
 urlpatterns = [
-    path("", include(f"findings.{subject}.urls")) for subject in ("runs", "audits", "rollback", "gates", "report")
+    path("", include(f"findings.{subject}.urls"))
+    for subject in ("runs", "audits", "rollback", "gates", "report", "register")
 ]

@@ -12,6 +12,7 @@ from accounts.models import Tier, User
 from auditplatform.demo import (
     calibration,
     canaries,
+    changes,
     course,
     dosing,
     escalations,
@@ -20,9 +21,11 @@ from auditplatform.demo import (
     geography,
     hours,
     monitors,
+    register,
     repair,
     reports,
     rollback,
+    stages,
     vetting,
     waves,
 )
@@ -128,6 +131,9 @@ def _fill(rng: random.Random) -> None:
         repair,
         gates,
         reports,
+        register,
+        changes,
+        stages,
         hours,
     ):
         subject.fill(whole)

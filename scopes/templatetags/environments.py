@@ -13,6 +13,9 @@ register = template.Library()
 TABS: list[tuple[str, str, str, tuple[Role, ...]]] = [
     ("overview", "Overview", "environment", (Role.LEAD,)),
     ("scope", "Learning scope", "scope", tuple(Role)),
+    ("changes", "Changes", "scope-changes", (Role.SENIOR, Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)),
+    ("lifecycle", "Lifecycle", "lifecycle", DESIGN_READERS),
+    ("findings", "Findings", "findings", (Role.LEAD, Role.DESIGNER)),
     ("design", "Design", "environment-design", DESIGN_READERS),
     ("reward", "Reward", "environment-reward", ()),
     ("monitors", "Monitors", "monitors", (Role.LEAD,)),
