@@ -96,6 +96,7 @@ class Escalation(PublicModel):
         LATE_VERDICT = "late_verdict", "A late verdict disagrees with the outcome"
         PASSED_UP = "passed_up", "A senior passed it up"
         DISPUTED = "disputed", "A reviewer disputes the decision"
+        SCOPE_CHANGED = "scope_changed", "The scope has changed since it was decided"
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="escalations")
     level = models.CharField(max_length=10, choices=Level, default=Level.SENIOR)
