@@ -5,6 +5,19 @@ from accounts.languages import language_name
 from accounts.models import Domain, PublicModel, Tier, User, append_only
 
 
+class Stage(models.TextChoices):
+    DESIGN = "design", "In design"
+    RED_TEAM = "red_team", "Red team"
+    PORTFOLIO = "portfolio", "Portfolio review"
+    CLEARED = "cleared", "Cleared for training"
+    AUDIT = "audit", "Cleared and in audit"
+    FROZEN = "frozen", "Frozen"
+    RETIRED = "retired", "Retired"
+
+
+CLEARED_STAGES = (Stage.CLEARED, Stage.AUDIT)
+
+
 class Environment(PublicModel):
     slug = models.SlugField(max_length=100, unique=True)
     name = models.CharField(max_length=200)
@@ -20,12 +33,18 @@ class Environment(PublicModel):
     )
     lowest_reward = models.FloatField(null=True, editable=False)
     highest_reward = models.FloatField(null=True, editable=False)
+    # Written by `lifecycle`, together with its history.
+    stage = models.CharField(max_length=12, choices=Stage, default=Stage.DESIGN, editable=False)
 
     class Meta:
         ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_cleared(self) -> bool:
+        return self.stage in CLEARED_STAGES
 
     @property
     def language_name(self) -> str:

@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from auditplatform_client import Client, Refused
+from auditplatform_client import Client, Refused, Unreachable
 from auditplatform_client.gate import CONTINUE, STOP, WAIT
 
 STATUS = {CONTINUE: 0, STOP: 3, WAIT: 4}
@@ -33,6 +33,8 @@ def main(arguments: list[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         parser.error(str(error))
     try:
+        if options.command == "cleared":
+            return _cleared(client)
         return _gate(client, options) if options.command == "gate" else _deliver(client, options)
     except (Refused, ValueError, OSError) as error:
         print(error, file=sys.stderr)
@@ -41,6 +43,16 @@ def main(arguments: list[str] | None = None) -> int:
         return 130
     finally:
         client.close(0)
+
+
+def _cleared(client: Client) -> int:
+    try:
+        is_cleared = client.is_cleared()
+    except Unreachable as error:
+        print(error, file=sys.stderr)
+        return STATUS[WAIT]
+    print("cleared" if is_cleared else "not cleared")
+    return STATUS[CONTINUE if is_cleared else STOP]
 
 
 def _gate(client: Client, options: argparse.Namespace) -> int:
@@ -112,6 +124,7 @@ def _parser() -> argparse.ArgumentParser:
     parent.add_argument("parent", metavar="RUN")
     parent.add_argument("step", type=int, help="The parent's step.")
     parent.add_argument("--distilled", action="store_true", help="Distilled from it, and not continued.")
+    commands.add_parser("cleared", parents=[common], help="Exit with 0 if it is cleared for training, and 3 if not.")
     gate = commands.add_parser("gate", parents=[common], help="Wait for continue or stop after a step.")
     gate.add_argument("step", type=int)
     gate.add_argument("--once", action="store_true", help="Print wait, and do not wait.")

@@ -10,6 +10,7 @@ import os
 import re
 import threading
 import time
+import urllib.parse
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ CLOSE_SECONDS = 30.0
 
 
 class Client:
-    """One run's link to the server. Only `wait_at_gate`, `check_gate`, `flush` and `close` ever wait for it."""
+    """One run's link to the server. Only the questions, `flush` and `close` ever wait for it."""
 
     def __init__(
         self,
@@ -93,6 +94,11 @@ class Client:
         if kind not in ("continued", "distilled"):
             raise ValueError('kind is "continued" or "distilled".')
         self._call_later("parents/", parent=run, step=operator.index(step), kind=kind)
+
+    def is_cleared(self, environment: str | None = None) -> bool:
+        """Whether this environment, or another, is cleared for training now. Raises Refused or Unreachable."""
+        query = urllib.parse.urlencode({"environment": environment or self.environment})
+        return self._server.call(f"cleared/?{query}", expect="cleared")["cleared"] is True
 
     def wait_at_gate(self, step: int) -> bool:
         """Call it after each step's rollouts. True is continue and False is stop. Raises Refused."""

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from lifecycle.stages import api, views
+
+urlpatterns = [
+    path("environments/<uuid:public_id>/lifecycle/", views.lifecycle, name="lifecycle"),
+    path("environments/<uuid:public_id>/freeze/", views.freeze, name="freeze-environment"),
+    path("environments/<uuid:public_id>/retire/", views.retire, name="retire-environment"),
+    path("api/v1/cleared/", api.Cleared.as_view(), name="api-cleared"),
+]

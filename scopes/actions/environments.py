@@ -12,6 +12,7 @@ from accounts.trail import record
 from scopes.access import AUTHORS
 from scopes.actions.rules import NewerVersionError, lock_environment
 from scopes.models import Environment, EnvironmentVersion
+from scopes.signals import design_written
 
 
 @transaction.atomic
@@ -85,6 +86,7 @@ def write_design(
         number=current.number + 1, prompt=prompt, sandbox=sandbox, grader=grader, author=actor
     )
     record(actor, "environment.design_written", environment, version=version.number)
+    design_written.send(EnvironmentVersion, version=version)
     return version
 
 

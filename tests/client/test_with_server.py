@@ -1,12 +1,14 @@
 """The client against the real API."""
 
 import numpy as np
+import pytest
 
 from auditplatform_client.__main__ import main
-from auditplatform_client.server import Server, Unreachable
+from auditplatform_client.server import Refused, Server, Unreachable
 from findings.gates.actions import override, set_policy
 from rollouts.lineage.models import Checkpoint, Descent
 from rollouts.models import Rollout, RunPart
+from tests.lifecycle.test_stages import Life
 from tests.rollouts.files import lines, row, write
 
 
@@ -73,3 +75,15 @@ def test_a_shell_script_can_do_it_all(live_server, token, researcher, environmen
     assert list(Checkpoint.objects.values_list("run__name", "step", "name")) == [("live", 2, "second")]
     assert list(Descent.objects.values_list("parent__name", "kind", "step")) == [("live", "distilled", 2)]
     assert run("parent", "never heard of", 2, name="third") == (1, "Added 0. Refused: 1.")
+
+
+def test_a_trainer_asks_whether_its_environment_is_cleared(live_server, connect, token, environment, monkeypatch):
+    client = connect(live_server.url, token, environment=environment.slug)
+    monkeypatch.setenv("AUDITPLATFORM_TOKEN", token)
+    command = ["cleared", "--url", live_server.url, "--run", "live", "--environment", environment.slug]
+    command += ["--spool", str(client.folder / "command")]
+    assert (client.is_cleared(), main(command)) == (False, 3)
+    Life(environment).reach("cleared")
+    assert (client.is_cleared(), main(command)) == (True, 0)
+    with pytest.raises(Refused, match="does not cover"):
+        client.is_cleared("another")

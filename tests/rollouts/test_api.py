@@ -136,7 +136,10 @@ def test_the_schema_is_valid_and_complete(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--format=openapi-json", file=tmp_path / "schema.json")
     assert sorted(json.loads((tmp_path / "schema.json").read_text())["paths"]) == [
         "/api/v1/checkpoints/",
+        "/api/v1/cleared/",
         "/api/v1/environments/",
+        "/api/v1/findings/{public_id}/regression-set/",
+        "/api/v1/findings/{public_id}/scores/",
         "/api/v1/gate/",
         "/api/v1/gate/schedule/",
         "/api/v1/parents/",

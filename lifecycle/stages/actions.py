@@ -1,0 +1,120 @@
+"""Every change of stage. Importing and auditing never read the stage, so nothing here can hold them up."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts.models import User
+from accounts.trail import record
+from lifecycle.stages import notices
+from lifecycle.stages.access import FREEZERS, signable_by, signable_under_two_person_rules
+from lifecycle.stages.models import StageChange
+from lifecycle.stages.needs import needs_of
+from lifecycle.stages.signatures import SIGNATURES
+from scopes.access import DESIGN_READERS
+from scopes.actions.rules import lock_environment
+from scopes.models import Environment, EnvironmentVersion, Stage
+
+Kind = StageChange.Kind
+
+
+@transaction.atomic
+def sign(*, actor: User, environment: Environment, step: str, version: int, statement: str = "") -> StageChange:
+    """`step` and `version` are the stage and the design's number that the signer saw."""
+    locked = lock_environment(actor, environment, *DESIGN_READERS)
+    statement = statement.strip()
+    last = locked.stage_changes.last()
+    if last and (last.kind, last.left, last.actor, last.note) == (Kind.SIGNED, step, actor, statement):
+        return last  # A double click.
+    if version != (current := locked.current_version().number):
+        raise ValidationError(f"The design changed while you were reading. Read version {current} before you sign.")
+    if step != locked.stage:
+        raise ValidationError(f"This step is no longer open. The stage is now “{locked.get_stage_display()}”.")
+    if step not in SIGNATURES:
+        raise ValidationError("It is cleared already, so there is nothing to sign.")
+    signature = SIGNATURES[step]
+    if not signable_by(actor).filter(pk=locked.pk).exists():
+        own_work = " Nobody approves their own work." if signature.is_approval else ""
+        raise ValidationError(f"You cannot sign this step. It needs: {signature.needed}.{own_work}")
+    if missing := [need.text for need in needs_of(locked, step) if not need.is_met]:
+        raise ValidationError([f"Still needed: {text}." for text in missing])
+    if signature.is_approval and not statement:
+        raise ValidationError("Write your statement: what you checked, and what you found.")
+    alone = not signable_under_two_person_rules(actor).filter(pk=locked.pk).exists()
+    change = _move(actor, locked, Kind.SIGNED, signature.leads_to, statement, single_person_mode=alone)
+    environment.stage = change.stage
+    return change
+
+
+@transaction.atomic
+def freeze(actor: User | None, environment: Environment, reason: str) -> None:
+    """Withdraws the clearance until a fix has passed every step. No actor means the platform itself.
+
+    A further reason is added to the history, and needs a fix of its own.
+    """
+    locked = lock_environment(actor, environment, *FREEZERS) if actor else _lock(environment.pk)
+    reason = _required(reason, "Say why it is frozen, so that the designer knows what to fix.")
+    if locked.stage == Stage.RETIRED:
+        if actor:
+            raise ValidationError("It is retired, so there is nothing to freeze.")
+        return
+    last = locked.stage_changes.last()
+    if not (last and (last.kind, last.note, last.version) == (Kind.FROZEN, reason, locked.current_version())):
+        _move(actor, locked, Kind.FROZEN, Stage.FROZEN, reason)
+    environment.stage = Stage.FROZEN
+
+
+@transaction.atomic
+def retire(actor: User, environment: Environment, reason: str) -> None:
+    locked = lock_environment(actor, environment)
+    reason = _required(reason, "Say why it is retired.")
+    last = locked.stage_changes.last()
+    if not (last and (last.kind, last.note) == (Kind.RETIRED, reason)):
+        _move(actor, locked, Kind.RETIRED, Stage.RETIRED, reason)
+    environment.stage = Stage.RETIRED
+
+
+@transaction.atomic
+def start_over(version: EnvironmentVersion) -> None:
+    """Signatures are for one version. A frozen environment stays so until someone hands its fix in."""
+    locked = _lock(version.environment_id)
+    if locked.stage not in (Stage.DESIGN, Stage.FROZEN, Stage.RETIRED):
+        version.environment.stage = _move(version.author, locked, Kind.NEW_VERSION, Stage.DESIGN).stage
+
+
+@transaction.atomic
+def enter_audit(actor: User, environment_id: int) -> None:
+    """An audit clears nothing: it only moves on an environment that is cleared already."""
+    cleared = Environment.objects.filter(pk=environment_id, stage=Stage.CLEARED)
+    if locked := cleared.select_for_update(no_key=True).first():
+        _move(actor, locked, Kind.AUDIT_BEGAN, Stage.AUDIT)
+
+
+def _lock(environment_id: int) -> Environment:
+    return Environment.objects.select_for_update(no_key=True).get(pk=environment_id)
+
+
+def _required(reason: str, refusal: str) -> str:
+    if not reason.strip():
+        raise ValidationError(refusal)
+    return reason.strip()
+
+
+def _move(
+    actor: User | None, locked: Environment, kind: str, stage: Stage, note: str = "", single_person_mode: bool = False
+) -> StageChange:
+    change = locked.stage_changes.create(
+        kind=kind,
+        left=locked.stage,
+        stage=stage,
+        version=locked.current_version(),
+        scope=locked.current_scope(),
+        actor=actor,
+        note=note,
+        single_person_mode=single_person_mode,
+    )
+    locked.stage = stage
+    locked.save(update_fields=["stage"])
+    details = {"before": change.left, "after": stage.value, "version": change.version.number}
+    record(actor, "environment.stage_changed", locked, **details, single_person_mode=single_person_mode)
+    notices.tell_of(change)
+    return change

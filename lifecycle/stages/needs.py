@@ -1,0 +1,51 @@
+"""What each step needs before it can be signed. A new requirement is one function, and one entry in `NEEDS`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from lifecycle.stages.models import StageChange
+from scopes.models import Environment, Stage
+
+
+@dataclass(frozen=True)
+class Need:
+    text: str
+    is_met: bool
+    url: str = ""  # Where it is met. Everyone who sees the need must be able to open it.
+
+
+def a_described_design(environment: Environment) -> Iterator[Need]:
+    version = environment.current_version()
+    url = reverse("environment-design", args=[environment.public_id])
+    for part in ("prompt", "sandbox", "grader"):
+        yield Need(f"A description of the {part}", bool(getattr(version, part).strip()), url)
+
+
+def its_own_scope(environment: Environment) -> Iterator[Need]:
+    scope = environment.current_scope()
+    url = reverse("scope", args=[environment.public_id])
+    yield Need("A learning scope written for this task", scope is not None and not scope.is_template, url)
+
+
+def a_fix(environment: Environment) -> Iterator[Need]:
+    """A version that was frozen is never cleared again, not even by way of retiring it."""
+    if frozen := environment.stage_changes.filter(kind=StageChange.Kind.FROZEN).select_related("version").last():
+        yield Need(
+            f"A fix: a prompt, sandbox or grader newer than version {frozen.version.number}, which was frozen",
+            environment.current_version().number > frozen.version.number,
+            reverse("environment-design", args=[environment.public_id]),
+        )
+
+
+NEEDS: dict[str, list[Callable[[Environment], Iterator[Need]]]] = {
+    Stage.DESIGN: [a_described_design, its_own_scope, a_fix],
+    Stage.RED_TEAM: [],
+    Stage.PORTFOLIO: [],  # Shown to researchers only, so these may speak of other environments.
+}
+
+
+def needs_of(environment: Environment, step: str) -> list[Need]:
+    checks = NEEDS.get(Stage.DESIGN if step == Stage.FROZEN else step, [])
+    return [need for check in checks for need in check(environment)]

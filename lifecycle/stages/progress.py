@@ -1,0 +1,91 @@
+"""The steps and the history, as one reader may see them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from accounts.models import User
+from lifecycle.stages.access import may_read_details
+from lifecycle.stages.models import StageChange
+from lifecycle.stages.needs import Need, needs_of
+from lifecycle.stages.signatures import SIGNATURES
+from scopes.models import Environment, Stage
+
+STEPS = {
+    Stage.DESIGN: "Design",
+    Stage.RED_TEAM: "Red team",
+    Stage.PORTFOLIO: "Portfolio review",
+    Stage.CLEARED: "Cleared for training",
+    Stage.AUDIT: "Audit",
+}
+UNSIGNED_NEEDS = {Stage.CLEARED: "The three signatures above", Stage.AUDIT: "An audit that starts after it is cleared"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    what: str
+    who: str
+    at: datetime
+    version: int
+    note: str
+    single_person_mode: bool
+
+
+@dataclass(frozen=True)
+class StepProgress:
+    stage: Stage
+    title: str
+    is_open: bool
+    done: Entry | None
+    needs: list[Need]
+
+
+@dataclass(frozen=True)
+class Progress:
+    steps: list[StepProgress]
+    history: list[Entry]  # Newest first.
+    halts: list[Entry]  # Why it is frozen or retired now.
+
+
+def progress_of(environment: Environment, reader: User) -> Progress:
+    history: list[Entry] = []
+    halts: list[Entry] = []
+    done: dict[str, Entry] = {}
+    for change in environment.stage_changes.select_related("actor", "version"):
+        history.append(entry := _entry(change, reader))
+        halts = [*halts, entry] if change.stage in (Stage.FROZEN, Stage.RETIRED) else []
+        match change.stage:
+            case Stage.RED_TEAM:
+                done = {Stage.DESIGN: entry}
+            case Stage.PORTFOLIO:
+                done[Stage.RED_TEAM] = entry
+            case Stage.CLEARED:
+                done[Stage.PORTFOLIO] = done[Stage.CLEARED] = entry
+            case Stage.AUDIT:
+                done[Stage.AUDIT] = entry
+            case _:
+                done = {}
+    open_step = {Stage.FROZEN: Stage.DESIGN, Stage.CLEARED: Stage.AUDIT}.get(
+        Stage(environment.stage), environment.stage
+    )
+    steps = [
+        StepProgress(step, title, step == open_step, done.get(step), _needs(environment, step, reader))
+        for step, title in STEPS.items()
+    ]
+    return Progress(steps, history[::-1], halts)
+
+
+def _needs(environment: Environment, step: Stage, reader: User) -> list[Need]:
+    last = SIGNATURES[step].needed if step in SIGNATURES else UNSIGNED_NEEDS[step]
+    return [*(needs_of(environment, step) if may_read_details(reader, step) else []), Need(last, is_met=False)]
+
+
+def _entry(change: StageChange, reader: User) -> Entry:
+    is_signed = change.kind == StageChange.Kind.SIGNED
+    return Entry(
+        what=SIGNATURES[change.left].done if is_signed else change.get_kind_display(),
+        who=change.actor.name if change.actor else "the platform",
+        at=change.created_at,
+        version=change.version.number,
+        note=change.note if not is_signed or may_read_details(reader, change.left) else "",
+        single_person_mode=change.single_person_mode,
+    )

@@ -1,0 +1,69 @@
+from collections.abc import Callable
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from accounts.http import Request
+from accounts.models import User
+from accounts.refusals import refusals_on
+from lifecycle.stages import actions
+from lifecycle.stages.access import FREEZERS, lacking_a_red_teamer, signable_by, signable_under_two_person_rules
+from lifecycle.stages.forms import ReasonForm, SignForm
+from lifecycle.stages.needs import needs_of
+from lifecycle.stages.progress import progress_of
+from lifecycle.stages.signatures import SIGNATURES
+from scopes.access import DESIGN_READERS, access_environment, may
+from scopes.models import Environment
+
+
+def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
+    user = request.user
+    environment = access_environment(user, public_id, *DESIGN_READERS)
+    form = SignForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with refusals_on(form):
+            change = actions.sign(actor=user, environment=environment, **form.cleaned_data)
+            messages.success(request, f"{SIGNATURES[change.left].done}.")
+            return redirect("lifecycle", public_id)
+    signature = SIGNATURES.get(environment.stage)
+    form.fields["statement"].help_text = signature.hint if signature else ""
+    is_signer = signable_by(user).filter(pk=environment.pk).exists()
+    holds_the_role = signature and (
+        not user.is_researcher and may(user, environment, signature.role) if signature.role else user.is_researcher
+    )
+    context = {
+        "environment": environment,
+        "version": environment.current_version(),
+        "progress": progress_of(environment, user),
+        "form": form,
+        "signature": signature,
+        "may_sign": is_signer and all(need.is_met for need in needs_of(environment, environment.stage)),
+        "signs_alone": is_signer and not signable_under_two_person_rules(user).filter(pk=environment.pk).exists(),
+        "is_own_work": holds_the_role and not is_signer,
+        "lacks_a_red_teamer": lacking_a_red_teamer(user).filter(pk=environment.pk).exists(),
+        "may_freeze": may(user, environment, *FREEZERS),
+    }
+    return render(request, "lifecycle/stages/lifecycle.html", context)
+
+
+def freeze(request: Request, public_id: UUID) -> HttpResponse:
+    environment = access_environment(request.user, public_id, *FREEZERS)
+    return _halt(request, environment, actions.freeze, "lifecycle/stages/freeze.html")
+
+
+def retire(request: Request, public_id: UUID) -> HttpResponse:
+    environment = access_environment(request.user, public_id)
+    return _halt(request, environment, actions.retire, "lifecycle/stages/retire.html")
+
+
+def _halt(
+    request: Request, environment: Environment, action: Callable[[User, Environment, str], None], template: str
+) -> HttpResponse:
+    form = ReasonForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with refusals_on(form):
+            action(request.user, environment, form.cleaned_data["reason"])
+            return redirect("lifecycle", environment.public_id)
+    return render(request, template, {"environment": environment, "form": form})

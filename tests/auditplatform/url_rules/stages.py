@@ -1,0 +1,8 @@
+from tests.auditplatform.url_rules.roles import READS_RUNS, RESEARCHER, TOKEN_ONLY
+
+RULES = {
+    "lifecycle": ("environment", READS_RUNS | {"red_teamer", "designer"}),
+    "freeze-environment": ("environment", RESEARCHER | {"designer"}),
+    "retire-environment": ("environment", RESEARCHER),
+    "api-cleared": (None, TOKEN_ONLY),
+}
