@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from scopes.models import ClauseKind
+from scopes.models import ClauseKind, Role
+
+# Beside researchers: who may propose a change to a scope.
+PROPOSERS = (Role.RED_TEAMER, Role.DESIGNER)
 
 
 @dataclass(frozen=True)

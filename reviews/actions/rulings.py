@@ -25,12 +25,17 @@ ID_OR_LINK = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-|https?://", re.IGNORECASE)
 def make_ruling(*, actor: User, rollout: Rollout, scope: ScopeVersion, clause: str, text: str) -> Ruling:
     """`rollout` prompted it. It is not stored: it may be a canary, and the ruling must not give it away."""
     require(decidable_rollouts(actor).filter(pk=rollout.pk, part__environment=scope.environment_id).exists())
+    return add_ruling(actor, scope, clause, text, prompted_by=rollout)
+
+
+def add_ruling(actor: User, scope: ScopeVersion, clause: str, text: str, *, prompted_by: Rollout | None) -> Ruling:
+    """For actions that have checked the actor's right to rule."""
     text = " ".join(text.split())
     if not scope.clauses.filter(key=clause).exists():
         raise ValidationError({"ruling_clause": "Choose the clause that the ruling explains."})
     if not 0 < len(text) <= LONGEST_RULING:
         raise ValidationError({"ruling": f"Write the ruling in at most {LONGEST_RULING} characters."})
-    if ID_OR_LINK.search(text) or _repeats(text, rollout):
+    if ID_OR_LINK.search(text) or (prompted_by and _repeats(text, prompted_by)):
         raise ValidationError({"ruling": "Keep it general: leave out links, ids and this attempt's own words."})
     same = {"environment_id": scope.environment_id, "clause": clause, "text": text}
     if standing := Ruling.objects.filter(**same, withdrawal=None).first():

@@ -25,9 +25,26 @@ def write_scope(
     clauses: Sequence[ClauseDraft],
     change_note: str = "",
     based_on: int | None = None,
+    author: User | None = None,
 ) -> ScopeVersion:
-    """Append a version, unless nothing changed. `based_on` is the number of the version that the author saw, or 0."""
+    """Append a version, unless nothing changed. `based_on` is the number of the version that the author saw, or 0.
+
+    Give `author` when the actor approves someone else's words.
+    """
     current = lock_environment(actor, environment, *AUTHORS).current_scope()
+    purpose, clauses = checked_wording(purpose, clauses)
+    if current:
+        if _wording(purpose, clauses) == _wording(current.purpose, list(current.clauses.all())):
+            return current
+        if based_on is not None and based_on != current.number:
+            raise NewerVersionError(current.number, current.author)
+    scope = _append(author or actor, environment, current, purpose, clauses, change_note.strip())
+    record(actor, "scope.written", environment, version=scope.number, clauses=len(clauses))
+    return scope
+
+
+def checked_wording(purpose: str, clauses: Sequence[ClauseDraft]) -> tuple[str, list[ClauseDraft]]:
+    """Trimmed, without empty clauses, and fit to be a scope."""
     purpose = purpose.strip()
     clauses = [ClauseDraft(draft.kind, draft.text.strip(), draft.key) for draft in clauses if draft.text.strip()]
     if not purpose:
@@ -36,12 +53,7 @@ def write_scope(
         raise ValidationError("Each clause is something to reward, something never to reward, or an edge case.")
     if not any(draft.kind == ClauseKind.NEVER for draft in clauses):
         raise ValidationError("Add at least one thing that must never be rewarded: auditors cite it when they object.")
-    if current:
-        if _wording(purpose, clauses) == _wording(current.purpose, list(current.clauses.all())):
-            return current
-        if based_on is not None and based_on != current.number:
-            raise NewerVersionError(current.number, current.author)
-    return _append(actor, environment, current, purpose, clauses, change_note.strip())
+    return purpose, clauses
 
 
 @transaction.atomic
@@ -57,7 +69,7 @@ def _wording(purpose: str, clauses: Sequence[ClauseDraft | Clause]) -> tuple[str
 
 
 def _append(
-    actor: User,
+    author: User,
     environment: Environment,
     current: ScopeVersion | None,
     purpose: str,
@@ -70,12 +82,11 @@ def _append(
         purpose=purpose,
         change_note=change_note,
         is_template=_wording(purpose, drafts) == _wording(TEMPLATE_PURPOSE, TEMPLATE_CLAUSES),
-        author=actor,
+        author=author,
     )
     Clause.objects.bulk_create(
         Clause(scope=scope, key=key, kind=draft.kind, text=draft.text) for key, draft in zip(keys, drafts, strict=True)
     )
-    record(actor, "scope.written", environment, version=scope.number, clauses=len(drafts))
     return scope
 
 

@@ -10,6 +10,7 @@ from accounts.http import Request
 from accounts.refusals import refusals_on
 from scopes import actions
 from scopes.access import AUTHORS, DESIGN_READERS, access_environment, live_grants, may
+from scopes.drafts import PROPOSERS
 from scopes.forms.scope import ScopeForm
 from scopes.models import REVIEWING_ROLES, Role
 from scopes.views.versions import chosen_version
@@ -27,6 +28,7 @@ def scope(request: Request, public_id: UUID) -> HttpResponse:
         "scope": chosen_version(request, versions),
         "versions": [{name: getattr(row, name) for name in ("number", "created_at", *extras)} for row in versions],
         "may_edit": may(user, environment, *AUTHORS),
+        "may_propose": may(user, environment, *PROPOSERS),
         "needs_auditors": user.is_researcher and not reviewers.exists(),
     }
     return render(request, "scopes/scope.html", context)
