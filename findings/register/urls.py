@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from findings.register import api, views
+
+urlpatterns = [
+    path("environments/<uuid:public_id>/findings/", views.register, name="findings"),
+    path("environments/<uuid:public_id>/findings/new/", views.new_finding, name="new-finding"),
+    path("findings/<uuid:public_id>/", views.finding_page, name="finding"),
+    path("findings/<uuid:public_id>/edit/", views.edit_finding, name="edit-finding"),
+    path("findings/<uuid:public_id>/set/", views.download_set, name="regression-set"),
+    path("findings/<uuid:public_id>/set/change/", views.change_set, name="change-regression-set"),
+    path("findings/<uuid:public_id>/set/sheet/", views.score_sheet, name="score-sheet"),
+    path("api/v1/findings/<uuid:public_id>/regression-set/", api.RegressionSet.as_view(), name="api-regression-set"),
+    path("api/v1/findings/<uuid:public_id>/scores/", api.Scores.as_view(), name="api-regression-scores"),
+]
