@@ -19,6 +19,7 @@ SECTIONS = {
     "audits": "environments",
     "rollouts": "environments",
     "grants": "environments",
+    "findings": "environments",
     "invitations": "people",
     "calibration": "people",
     "costs": "people",
