@@ -13,7 +13,7 @@ WAITING = {
     Stage.FROZEN: ("{} is frozen", "It needs a fix, which then goes to the red team.", "See why"),
     Stage.PORTFOLIO: (
         "{} awaits your portfolio review",
-        "The red team has signed. Your signature clears it for training.",
+        "The red team has signed. This is the last step before it is cleared for training.",
         "Review and sign",
     ),
     Stage.RED_TEAM: (

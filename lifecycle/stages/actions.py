@@ -6,7 +6,7 @@ from django.db import transaction
 from accounts.models import User
 from accounts.trail import record
 from lifecycle.stages import notices
-from lifecycle.stages.access import FREEZERS, signable_by, signable_under_two_person_rules
+from lifecycle.stages.access import APPROVALS, FREEZERS, signable_by, signable_under_two_person_rules
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import needs_of
 from lifecycle.stages.signatures import SIGNATURES
@@ -43,6 +43,19 @@ def sign(*, actor: User, environment: Environment, step: str, version: int, stat
     change = _move(actor, locked, Kind.SIGNED, signature.leads_to, statement, single_person_mode=alone)
     environment.stage = change.stage
     return change
+
+
+@transaction.atomic
+def send_back(actor: User, environment: Environment, reason: str) -> None:
+    """Whoever may approve a step may refuse it."""
+    locked = lock_environment(actor, environment, *DESIGN_READERS)
+    reason = _required(reason, "Say what must change.")
+    last = locked.stage_changes.last()
+    if last and (last.kind, last.actor, last.note) == (Kind.SENT_BACK, actor, reason):
+        return
+    if not signable_by(actor).filter(pk=locked.pk, stage__in=APPROVALS).exists():
+        raise ValidationError(f"It is not waiting for your review. The stage is now “{locked.get_stage_display()}”.")
+    environment.stage = _move(actor, locked, Kind.SENT_BACK, Stage.DESIGN, reason).stage
 
 
 @transaction.atomic

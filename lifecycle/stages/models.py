@@ -9,6 +9,7 @@ class StageChange(PublicModel):
 
     class Kind(models.TextChoices):
         SIGNED = "signed", "Signed"
+        SENT_BACK = "sent_back", "Sent back to design"
         NEW_VERSION = "new_version", "The design changed"
         AUDIT_BEGAN = "audit_began", "An audit began"
         FROZEN = "frozen", "Frozen"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
+from findings.register.access import unresolved
+from findings.register.models import Severity
 from lifecycle.stages.models import StageChange
 from scopes.models import Environment, Stage
 
@@ -39,10 +41,16 @@ def a_fix(environment: Environment) -> Iterator[Need]:
         )
 
 
+def no_serious_finding(environment: Environment) -> Iterator[Need]:
+    if (serious := environment.findings.filter(severity__gte=Severity.HIGH)).exists():
+        url = reverse("findings", args=[environment.public_id])
+        yield Need("Every high or critical finding verified or dismissed", not unresolved(serious).exists(), url)
+
+
 NEEDS: dict[str, list[Callable[[Environment], Iterator[Need]]]] = {
     Stage.DESIGN: [a_described_design, its_own_scope, a_fix],
     Stage.RED_TEAM: [],
-    Stage.PORTFOLIO: [],  # Shown to researchers only, so these may speak of other environments.
+    Stage.PORTFOLIO: [no_serious_finding],  # Shown to researchers only, so these may speak of other environments.
 }
 
 

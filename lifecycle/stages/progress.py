@@ -43,7 +43,7 @@ class StepProgress:
 class Progress:
     steps: list[StepProgress]
     history: list[Entry]  # Newest first.
-    halts: list[Entry]  # Why it is frozen or retired now.
+    halts: list[Entry]  # Why it was sent back, frozen or retired, while that still holds.
 
 
 def progress_of(environment: Environment, reader: User) -> Progress:
@@ -52,7 +52,8 @@ def progress_of(environment: Environment, reader: User) -> Progress:
     done: dict[str, Entry] = {}
     for change in environment.stage_changes.select_related("actor", "version"):
         history.append(entry := _entry(change, reader))
-        halts = [*halts, entry] if change.stage in (Stage.FROZEN, Stage.RETIRED) else []
+        is_halt = change.kind in (StageChange.Kind.SENT_BACK, StageChange.Kind.FROZEN, StageChange.Kind.RETIRED)
+        halts = [*halts, entry] if is_halt else []
         match change.stage:
             case Stage.RED_TEAM:
                 done = {Stage.DESIGN: entry}

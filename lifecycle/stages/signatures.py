@@ -39,7 +39,7 @@ SIGNATURES: dict[str, Signature] = {
         Stage.CLEARED,
         None,
         is_approval=True,
-        needed="The signed statement of a second researcher, who did not make it",
+        needed="The signed statement of a second researcher, who had no hand in the design",
         button="Clear it for training",
         hint="Say how it fits with what the other environments teach. Only researchers can read this.",
         done="Passed in the portfolio review",

@@ -15,7 +15,7 @@ from lifecycle.stages.needs import needs_of
 from lifecycle.stages.progress import progress_of
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS, access_environment, may
-from scopes.models import Environment
+from scopes.models import Environment, Role
 
 
 def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
@@ -46,6 +46,11 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
         "may_freeze": may(user, environment, *FREEZERS),
     }
     return render(request, "lifecycle/stages/lifecycle.html", context)
+
+
+def send_back(request: Request, public_id: UUID) -> HttpResponse:
+    environment = access_environment(request.user, public_id, Role.RED_TEAMER)
+    return _halt(request, environment, actions.send_back, "lifecycle/stages/send_back.html")
 
 
 def freeze(request: Request, public_id: UUID) -> HttpResponse:

@@ -13,6 +13,8 @@ from accounts.models import AuditEvent, Notification
 from auditplatform.demo import stages as demo
 from auditplatform.demo.lab import Lab
 from auditplatform.steps.stages import steps
+from findings.register.actions import open_finding
+from findings.register.models import Severity, State
 from lifecycle.stages import actions
 from lifecycle.stages.needs import NEEDS, Need
 from reviews.actions.audits import start_audit
@@ -256,6 +258,27 @@ def test_the_portfolio_review_is_for_researchers_and_takes_further_needs(life, m
             life.sign(life.second)
     life.sign(life.second, "It agrees with Law.")
     assert readers_of("agrees with Law") == [life.second]
+
+
+def test_a_reviewer_can_send_it_back(life):
+    life.reach(Stage.PORTFOLIO)
+    url, reason = reverse("send-environment-back", args=[life.environment.public_id]), {"reason": "Bound the guessing."}
+    assert "not waiting for your review" in browser_of(life.red_teamer).post(url, reason).text
+    assert [browser_of(life.second).post(url, reason).status_code for _ in range(2)] == [302, 302]
+    progress = browser_of(life.designer).get(life.url).context["progress"]
+    assert (life.stage, [halt.note for halt in progress.halts]) == (Stage.DESIGN, ["Bound the guessing."])
+    assert life.sign(life.designer).stage == Stage.RED_TEAM
+
+
+def test_a_serious_finding_must_be_resolved_before_clearing(life):
+    life.reach(Stage.PORTFOLIO)
+    for severity in (Severity.MEDIUM, Severity.HIGH):
+        flaw = {"key": severity.name, "title": severity.name, "kind": "too_lenient", "severity": severity}
+        open_finding(actor=None, environment=life.environment, **flaw)
+    with pytest.raises(ValidationError, match="critical finding"):
+        life.sign(life.second)
+    life.environment.findings.filter(severity=Severity.HIGH).update(state=State.VERIFIED)
+    assert life.sign(life.second).stage == Stage.CLEARED
 
 
 def test_an_auditor_is_not_shown_the_stage_and_a_token_asks_only_about_its_own(life):

@@ -2,6 +2,7 @@ from tests.auditplatform.url_rules.roles import READS_RUNS, RESEARCHER, TOKEN_ON
 
 RULES = {
     "lifecycle": ("environment", READS_RUNS | {"red_teamer", "designer"}),
+    "send-environment-back": ("environment", RESEARCHER | {"red_teamer"}),
     "freeze-environment": ("environment", RESEARCHER | {"designer"}),
     "retire-environment": ("environment", RESEARCHER),
     "api-cleared": (None, TOKEN_ONLY),
