@@ -50,7 +50,7 @@ class ScoresForm(forms.Form):
     file = forms.FileField(label="New scores", help_text="CSV, JSON or JSON Lines, with an “id” and a “score” a row.")
 
 
-class AuditChoice(forms.ModelChoiceField):  # type: ignore[type-arg]
+class AuditChoice(forms.ModelChoiceField):
     def label_from_instance(self, audit: Audit) -> str:
         return f"{audit.part.run}, audit {audit.number}"
 

@@ -1,3 +1,5 @@
+"""Findings, their regression sets and their history."""
+
 from typing import Any
 
 from django.contrib.postgres.fields import ArrayField

@@ -17,6 +17,7 @@ ID = re.compile(r"(rollout)?id")
 SCORE = re.compile(r"(new)?(score|reward)")
 DECIMAL_COMMA = re.compile(r"[-−+]?\d*,\d+([eE][-+]?\d+)?")
 THOUSANDS_OR_DECIMALS = re.compile(r"[-−+]?[1-9]\d{0,2},\d{3}")
+NOT_DATA = re.compile(r"^(```|//|# ).*", re.MULTILINE)
 NOT_TEXT = "This is not a CSV or JSON file. In a spreadsheet, choose “Save as”, then “CSV”."
 
 Line = tuple[str, Any]  # Where it is, in words, and its named values or what is wrong with it.
@@ -36,6 +37,7 @@ def read_file(data: bytes, known: Collection[str]) -> dict[str, float | None]:
     if "\0" in text.rstrip("\0"):
         raise BadScoresError(NOT_TEXT)
     text = re.sub(r"\r\n?", "\n", text).rstrip("\0\x1a")
+    text = NOT_DATA.sub("", text)  # Blanked, so that lines keep their numbers.
     return _collect(_json_lines(text) if text.lstrip().startswith(("{", "[")) else _table_lines(text), known)
 
 

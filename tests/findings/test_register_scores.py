@@ -9,6 +9,7 @@ KNOWN = {"a1", "b2", "c3"}
     "data",
     [
         b"id,score\na1,0.5\nb2,0\nc3,\n",
+        b"```csv\nid,score\n# the new grader\na1,0.5\nb2,0\nc3,\n```",
         "\ufeffID;New score;Note\r\nA1;0,5;é\r\n;;\r\nb2;0;\r\nc3;n/a;\r\n".encode(),
         "id\tscore\na1\t0.5\nb2\t0\nc3\n".encode("utf-16"),
         'Résultats, mars\r\rscore, id\r"0,5", a1\r0, b2\rNaN, c3\r'.encode("cp1252"),
