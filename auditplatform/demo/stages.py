@@ -16,7 +16,7 @@ FITS = "Simulated: no other environment rewards what this one forbids."
 
 def fill(lab: Lab) -> None:
     researcher = lab.people["researcher"]
-    colleague = _simulated(lab, "Simulated researcher", is_researcher=True)
+    colleague = _simulated(lab, "Simulated researcher 3", is_researcher=True)
     red_teamer = _simulated(lab, "Simulated red teamer")
 
     def pass_red_team(author: User, environment: Environment) -> None:
