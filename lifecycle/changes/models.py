@@ -54,5 +54,5 @@ class ScopeQuestion(PublicModel):
     asker = models.ForeignKey(User, models.PROTECT, related_name="+")
     clause = models.CharField(max_length=12, blank=True, help_text="The nearest one, if any is near.")
     text = models.TextField()
-    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="+", help_text="What prompted it.")
+    case = models.ForeignKey(Case, models.SET_NULL, null=True, related_name="+", help_text="What prompted it.")
     ruling = models.ForeignKey(Ruling, models.PROTECT, null=True, related_name="+")

@@ -18,11 +18,13 @@ from lifecycle.changes.wording import Change, Wording
 from reviews.access import inbox_of
 from reviews.actions.decisions import decide
 from reviews.canaries.sweep import sweep
-from reviews.models import Ruling, Verdict
+from reviews.models import Case, Ruling, Verdict
 from reviews.rulings import ruled_clauses
+from rollouts.removal import remove_import
 from scopes.actions import ClauseDraft, write_scope
 from scopes.models import Role
 from tests.cast import make_admin, make_member
+from tests.findings.runs import make_part
 from tests.queries import count_queries
 from tests.reviews.work import GOOD, UNSURE, VIOLATES, Scene
 
@@ -297,3 +299,13 @@ def test_the_demo_leaves_a_proposal_and_a_question_for_the_designer(scene):
     assert sorted(Proposal.objects.values_list("state", flat=True)) == ["approved", "open"]
     assert Ruling.objects.get().author == scene.designer
     assert [step.action for step in steps(scene.designer)] == ["Compare", "Answer"]
+
+
+def test_a_question_outlives_the_import_that_prompted_it(scene, client):
+    environment = scene.environment
+    part = make_part(environment, "wrong file", reward=lambda step, i: 1.0, steps=1, size=1)
+    case = Case.objects.create(rollout=part.rollouts.get(), environment=environment, scope=environment.current_scope())
+    asked = ScopeQuestion.objects.create(environment=environment, asker=scene.senior, text="Is it fair?", case=case)
+    remove_import(actor=scene.researcher, job=part.imports.get())
+    client.force_login(scene.designer)
+    assert client.post(url("scope-question", asked), {"clause": "N1", "text": "It is fair."}).status_code == 302
