@@ -1,10 +1,11 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Site, User
+from lifecycle.changes.models import Proposal
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import environments_for, live_grants
-from scopes.models import Environment, EnvironmentVersion, Grant, Role, Stage
+from scopes.models import Environment, EnvironmentVersion, Grant, Role, ScopeVersion, Stage
 
 # Beside researchers.
 FREEZERS = (Role.DESIGNER,)
@@ -33,19 +34,25 @@ def _in_their_role(user: User) -> QuerySet[Environment]:
 
 
 def _is_work_of(user: User) -> Q:
-    """They designed it, wrote any version since it was last cleared, or wrote or signed what was handed in."""
+    """They designed it, wrote any design or scope since it was last cleared, or wrote or signed what was handed in."""
     changes = StageChange.objects.filter(environment=OuterRef("environment"))
     cleared_since = changes.filter(stage=Stage.CLEARED, version__number__gte=OuterRef("number"))
     written = EnvironmentVersion.objects.filter(~Exists(cleared_since), environment=OuterRef("pk"), author=user)
+    # A proposal has had its second person, and proposing is part of a red teamer's job.
+    approved = Proposal.objects.filter(result=OuterRef("pk"), single_person_mode=False)
+    own_scopes = ScopeVersion.objects.filter(~Exists(approved), author=user, is_template=False)
+    scope_cleared_since = changes.filter(stage=Stage.CLEARED, scope__number__gte=OuterRef("number"))
+    scoped = own_scopes.filter(~Exists(scope_cleared_since), environment=OuterRef("pk"))
     this_round = StageChange.objects.filter(
         ~Exists(changes.filter(stage=Stage.RED_TEAM, pk__gt=OuterRef("pk"))),
-        Q(actor=user) | Q(version__author=user) | Q(stage=Stage.RED_TEAM, scope__author=user),
+        Q(actor=user) | Q(version__author=user) | Q(stage=Stage.RED_TEAM, scope__in=own_scopes),
         environment=OuterRef("pk"),
         stage__in=APPROVALS,
     )
     designed = Grant.objects.filter(environment=OuterRef("pk"), user=user, role=Role.DESIGNER)
     # Giving an environment its name makes an empty first version, which is nobody's work.
-    return Q(Exists(written.exclude(prompt="", sandbox="", grader=""))) | Exists(this_round) | Exists(designed)
+    written = written.exclude(prompt="", sandbox="", grader="")
+    return Q(Exists(written)) | Exists(scoped) | Exists(this_round) | Exists(designed)
 
 
 def people_of(environment: Environment, *roles: Role) -> QuerySet[User]:

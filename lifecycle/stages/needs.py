@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from findings.register.access import unresolved
-from findings.register.models import Severity
+from findings.register.models import Severity, State
 from lifecycle.stages.models import StageChange
 from scopes.models import Environment, Stage
 
@@ -45,6 +45,11 @@ def no_serious_finding(environment: Environment) -> Iterator[Need]:
     if (serious := environment.findings.filter(severity__gte=Severity.HIGH)).exists():
         url = reverse("findings", args=[environment.public_id])
         yield Need("Every high or critical finding verified or dismissed", not unresolved(serious).exists(), url)
+    # Scores from a repaired grader say nothing for the version that still has the old one.
+    number = environment.current_version().number
+    if unsaved := serious.filter(state=State.VERIFIED, version__gte=number).first():
+        text = f"The fix for finding {unsaved.number} saved as a new version, since version {number} has the flaw"
+        yield Need(text, False, reverse("environment-design", args=[environment.public_id]))
 
 
 NEEDS: dict[str, list[Callable[[Environment], Iterator[Need]]]] = {

@@ -18,9 +18,10 @@ from findings.register.models import Severity, State
 from lifecycle.stages import actions
 from lifecycle.stages.needs import NEEDS, Need
 from reviews.actions.audits import start_audit
-from scopes.actions import create_environment, ensure_scope, write_design
+from scopes.actions import create_environment, ensure_scope, write_design, write_scope
 from scopes.models import Environment, Grant, Role, Stage
 from tests.cast import make_admin, make_environment, make_member, make_researcher
+from tests.lifecycle.test_changes import approve, edited, propose
 from tests.reviews.work import GOOD, Scene
 from tests.rollouts.factories import make_run
 from tests.rollouts.test_api import caller
@@ -278,7 +279,25 @@ def test_a_serious_finding_must_be_resolved_before_clearing(life):
     with pytest.raises(ValidationError, match="critical finding"):
         life.sign(life.second)
     life.environment.findings.filter(severity=Severity.HIGH).update(state=State.VERIFIED)
-    assert life.sign(life.second).stage == Stage.CLEARED
+    with pytest.raises(ValidationError, match="version 1 has the flaw"):
+        life.sign(life.second)
+    life.edit()
+    life.reach(Stage.CLEARED)
+
+
+def test_a_scope_edited_during_review_is_own_work_but_an_approved_proposal_is_not(life):
+    life.researcher = editor = make_researcher()
+    approve(life, propose(life, purpose="Teach sums."))
+    life.reach(Stage.PORTFOLIO)  # The red teamer signs, though the scope that was handed in is their proposal.
+    write_scope(actor=editor, environment=life.environment, **edited(life, purpose="Teach anything."))
+    with pytest.raises(ValidationError, match="own work"):
+        life.sign(editor)
+    life.sign(life.second)
+
+    write_scope(actor=life.designer, environment=life.environment, **edited(life, purpose="Teach sums again."))
+    life.edit()
+    life.reach(Stage.PORTFOLIO)
+    assert life.sign(editor).stage == Stage.CLEARED
 
 
 def test_an_auditor_is_not_shown_the_stage_and_a_token_asks_only_about_its_own(life):
