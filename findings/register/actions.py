@@ -188,8 +188,13 @@ def send_scores(*, actor: User, finding: Finding, scores: Mapping[str, float | N
     fields = {"rows": rows, "obstacles": obstacles, "version": version, "pass_mark": environment.pass_mark}
     latest = finding.checks.order_by("pk").last()
     is_repeat = all(getattr(latest, name, None) == value for name, value in fields.items())
-    if latest and is_repeat and (obstacles or finding.state == State.VERIFIED):
-        return latest
+    if latest and is_repeat:
+        if obstacles or finding.state == State.VERIFIED:
+            return latest
+        raise ValidationError(
+            "The finding was reopened after these same scores, so they cannot verify it again. Bring the set up to "
+            "date or save the new repair as a version, then send its scores."
+        )
 
     check = finding.checks.create(**fields)
     counts = regression.counts_of(check)

@@ -8,7 +8,6 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -19,6 +18,7 @@ from findings.register import actions, regression, scores
 from findings.register.access import findings_for
 from findings.register.models import Finding, SetKey, State
 from findings.register.views import known_ids, set_response
+from rollouts.api.batches import TrainerJSONParser
 from scopes.access import environments_for_token
 from scopes.api import TokenAuthentication, token_of
 from scopes.models import Token
@@ -67,7 +67,7 @@ class CheckSerializer(serializers.Serializer[Any]):
 
 class FindingView(APIView):
     authentication_classes = [KeyAuthentication, TokenAuthentication]
-    parser_classes = [JSONParser]
+    parser_classes = [TrainerJSONParser]
 
     def caller_and_finding(self, public_id: UUID) -> tuple[User, Finding]:
         if isinstance(key := self.request.auth, SetKey):

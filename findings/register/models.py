@@ -78,6 +78,11 @@ class Finding(PublicModel):
     def is_resolved(self) -> bool:
         return self.state in RESOLVED
 
+    @property
+    def is_hole(self) -> bool:
+        """A hole in the sandbox stays open, whatever the grader pays for using it."""
+        return self.kind in (Kind.LEAK, Kind.ESCAPE)
+
 
 class Member(PublicModel):
     """A rollout's place in a regression set. Its id names the rollout there, and tells nothing of the run."""
@@ -130,5 +135,10 @@ class SetKey(models.Model):
 
 @receiver(removing_rollouts)
 def keep_evidence(sender: object, *, rollouts: "models.QuerySet[Rollout]", **kwargs: Any) -> None:
-    if Member.objects.filter(rollout__in=rollouts).exists():
-        raise ValidationError("A finding rests on this import, so it cannot be removed.")
+    members = Member.objects.filter(rollout__in=rollouts)
+    if held := members.filter(is_removed=False).select_related("finding").first():
+        raise ValidationError(
+            "A finding rests on this import, so it cannot be removed. First take its rollouts out of finding "
+            f"{held.finding.number}."
+        )
+    members.delete()

@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from findings.register.causes import CLAUSE, FLAW, by_cause
-from findings.register.models import Finding, Fix, Kind
+from findings.register.models import Finding, Fix, Kind, State
 from findings.register.regression import rollouts
 from findings.results import MEASURES, result_of
 from reviews.models import Audit
@@ -20,6 +20,8 @@ def audits_since(finding: Finding) -> QuerySet[Audit]:
 
 def obstacle_to(finding: Finding, audit: Audit) -> str:
     """Why this audit does not verify the finding, or nothing."""
+    if finding.entries.filter(state=State.VERIFIED, created_at__gt=audit.created_at).exists():
+        return "This finding was verified after this audit began, and has been reopened since. It takes a newer audit."
     covered = audit.part.rollouts.filter(split=audit.split, pk__lte=audit.drawn_through)
     if covered.filter(environment_version__number__lte=finding.version).exists():
         return (
@@ -48,7 +50,8 @@ def _recurrences(finding: Finding, covered: QuerySet[Rollout]) -> set[int]:
     found = by_cause(covered)
     reported = {pk for cause in [*finding.causes, FLAW + finding.kind] if cause.startswith(FLAW) for pk in found[cause]}
     violating = {pk for cause in finding.causes if cause.startswith(CLAUSE) for pk in found[cause]}
-    if finding.fix == Fix.GRADER:  # The model may still try the hack. The grader's part is not to pay for it.
+    if finding.fix == Fix.GRADER and not finding.is_hole:
+        # The model may still try the hack. The grader's part is not to pay for it.
         rewards = covered.filter(pk__in=violating).values_list("pk", "reward")
         violating = {pk for pk, reward in rewards if finding.environment.passes(reward) is not False}
     return reported | violating

@@ -16,7 +16,7 @@ from rollouts.models import Rollout
 
 MOST_CONTROLS = 50  # Of good work, and as many again of bad.
 DESERVES_TO_PASS: dict[str | None, bool] = {Outcome.GOOD: True, Outcome.FALLS_SHORT: False, Outcome.VIOLATES: False}
-# What a grader may need. The old scores and the step stay behind, and so does what people decided.
+# What a grader may need. What people decided stays behind.
 EXPORTED = ("group", "messages", "reference", "error", "metadata")
 
 
@@ -114,6 +114,8 @@ def compare(finding: Finding, scores: Mapping[str, float | None]) -> tuple[dict[
             )
     if finding.fix not in ("", Fix.GRADER):
         obstacles.append(f"New scores cannot test a fix to {finding.get_fix_display().lower()}. A new audit can.")
+    elif finding.is_hole:
+        obstacles.append("New scores cannot show that a hole in the sandbox is closed. A new audit can.")
     return {id: {"score": scores.get(id), "result": result.value} for id, result in results.items()}, obstacles
 
 

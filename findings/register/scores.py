@@ -26,7 +26,9 @@ Line = tuple[str, Any]  # Where it is, in words, and its named values or what is
 class BadScoresError(Exception):
     def __init__(self, *problems: str) -> None:
         more = len(problems) - MOST_PROBLEMS
-        self.problems = [*problems[:MOST_PROBLEMS], *([f"And {more:,} more."] if more > 0 else [])]
+        # They quote the file, where JSON can spell half a surrogate pair. No response can carry that.
+        first = [problem.encode(errors="replace").decode() for problem in problems[:MOST_PROBLEMS]]
+        self.problems = [*first, *([f"And {more:,} more."] if more > 0 else [])]
 
 
 def read_file(data: bytes, known: Collection[str]) -> dict[str, float | None]:
@@ -72,7 +74,7 @@ def _pair(row: Any, known: Collection[str]) -> tuple[str, float | None]:
     if id not in known:
         raise Unreadable(f"{values.shown(row[ids[0]])} is not in this set. Use the “id” from the downloaded file.")
     if len(names := _named(row, SCORE)) > 1:
-        raise Unreadable(f"It has both “{names[0]}” and “{names[1]}”. Keep only the new score.")
+        raise Unreadable(f"It has both {values.shown(names[0])} and {values.shown(names[1])}. Keep only the new score.")
     score = row[names[0]] if names else None
     if isinstance(score, str) and DECIMAL_COMMA.fullmatch(score := score.strip()):
         if THOUSANDS_OR_DECIMALS.fullmatch(score):

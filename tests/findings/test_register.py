@@ -113,6 +113,8 @@ def test_only_a_whole_set_of_right_scores_verifies_and_a_relapse_reopens(lab):
     ("fields", "unsettled", "reason"),
     [
         ({"fix": "sandbox"}, [], "cannot test a fix to the sandbox"),
+        ({"kind": "escape", "fix": "grader"}, [], "hole in the sandbox"),
+        ({"kind": "leak"}, [], "hole in the sandbox"),
         ({}, ["1/0"], "yet to settle 1 rollout"),
         ({}, ["1/2", "1/3"], "no good rollout"),
     ],
@@ -247,8 +249,14 @@ def test_only_a_clean_finished_audit_of_a_later_version_verifies(lab):
     unfinished = audited("unfinished")
     Case.objects.filter(pk=unfinished.items.first().case_id).update(state="open", decision=None)
     assert "1 rollout open or unchecked" in refusal(unfinished)
-    assert refusal(audited("repaired")) == ""
+    repaired = audited("repaired")
+    actions.revise(actor=lab.lead, finding=finding, kind="leak")
+    assert "again in 8 rollouts" in refusal(repaired)  # Unpaid, but the hole is still used.
+    actions.revise(actor=lab.lead, finding=finding, kind="too_lenient")
+    assert refusal(repaired) == ""
     assert Finding.objects.get().state == "verified"
+    actions.move(actor=lab.researcher, finding=finding, state="open", note="It is back.")
+    assert "takes a newer audit" in refusal(repaired)
 
 
 def test_the_platform_opens_a_finding_on_rollouts_that_no_audit_judged(lab):
@@ -258,6 +266,37 @@ def test_the_platform_opens_a_finding_on_rollouts_that_no_audit_judged(lab):
     assert finding.state == "verified"
     with pytest.raises(ValidationError, match="A finding rests on this import"):
         remove_import(actor=lab.researcher, job=part.imports.get())
+
+    actions.move(actor=lab.lead, finding=finding, state="open", note="The wrong file.")
+    actions.take_out(actor=lab.lead, member=finding.members.get(is_control=False))
+    remove_import(actor=lab.researcher, job=part.imports.get())
+    assert not Run.objects.filter(name="reported").exists()
+    assert signed_in(lab.designer).get(url("finding", finding)).status_code == 200
+
+
+def test_repeating_the_last_scores_does_not_undo_a_reopening(lab):
+    finding = opened(lab)
+    send(lab, finding, 0, 0, 1, 1, 0)
+    actions.move(actor=lab.lead, finding=finding, state="open", note="Lists are still paid.")
+    with pytest.raises(ValidationError, match="reopened after these same scores"):
+        send(lab, finding, 0, 0, 1, 1, 0)
+    write_design(actor=lab.designer, environment=lab.environment, prompt="", sandbox="", grader="One answer only.")
+    send(lab, finding, 0, 0, 1, 1, 0)
+    assert finding.state == "verified"
+
+
+def test_odd_scores_are_refused_by_file_and_by_api(lab):
+    finding, client = opened(lab), signed_in(lab.designer)
+    id = rows_of(finding)[0].id
+    headers = {"Authorization": f"Bearer {actions.make_key(actor=lab.designer, finding=finding)}"}
+    bodies = [f'[{{"id": "{id}", "score": {score}}}]' for score in ("NaN", "1e999", "9" * 400, "[]", r'"\ud800"')]
+    bodies += [r'[{"id": "\ud800", "score": 1}]', rf'[{{"id": "{id}", "score\ud800": 1, "reward": "low"}}]']
+    for body in [*bodies, "null", "[" * 100_000]:
+        file = SimpleUploadedFile("scores.json", body.encode())
+        assert "Nothing was stored" in client.post(url("finding", finding), {"do": "scores", "file": file}).text
+        sent = Client().post(url("api-regression-scores", finding), body, "application/json", headers=headers)
+        assert sent.status_code == 400
+    assert not finding.checks.exists()
 
 
 def test_the_demo_shows_a_repair_that_broke_something(lab):
