@@ -52,7 +52,7 @@ def _is_work_of(user: User) -> Q:
     designed = Grant.objects.filter(environment=OuterRef("pk"), user=user, role=Role.DESIGNER)
     # Giving an environment its name makes an empty first version, which is nobody's work.
     written = written.exclude(prompt="", sandbox="", grader="")
-    return Q(Exists(written)) | Exists(scoped) | Exists(this_round) | Exists(designed)
+    return Q(Exists(written)) | Q(Exists(scoped)) | Q(Exists(this_round)) | Q(Exists(designed))
 
 
 def people_of(environment: Environment, *roles: Role) -> QuerySet[User]:
