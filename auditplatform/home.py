@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from accounts.http import Request
 from auditplatform.steps import (
+    bugs,
     building,
     calibration,
     canaries,
@@ -12,8 +13,11 @@ from auditplatform.steps import (
     course,
     escalations,
     escapes,
+    exposure,
     gates,
     hours,
+    portfolio,
+    redteam,
     register,
     reports,
     reviewing,
@@ -32,6 +36,7 @@ from scopes.models import Role
 # Most pressing first.
 SUBJECTS = [
     escapes,
+    bugs,
     gates,
     rollback,
     reports,
@@ -42,9 +47,12 @@ SUBJECTS = [
     calibration,
     canaries,
     reviewing,
+    redteam,
     stages,
     changes,
     register,
+    portfolio,
+    exposure,
     building,
     hours,
 ]

@@ -1,3 +1,5 @@
 from django.urls import include, path
 
-urlpatterns = [path("", include(f"lifecycle.{subject}.urls")) for subject in ("stages", "changes")]
+SUBJECTS = ("stages", "changes", "exchange", "redteam", "portfolio", "exposure", "bugs")
+
+urlpatterns = [path("", include(f"lifecycle.{subject}.urls")) for subject in SUBJECTS]

@@ -10,21 +10,26 @@ from django.utils import timezone
 from accounts.actions import add_organisation, create_user, invite
 from accounts.models import Tier, User
 from auditplatform.demo import (
+    bugs,
     calibration,
     canaries,
     changes,
     course,
     dosing,
     escalations,
+    exposure,
     flaws,
     gates,
     geography,
     hours,
     monitors,
+    portfolio,
+    redteam,
     register,
     repair,
     reports,
     rollback,
+    showcase,
     stages,
     vetting,
     waves,
@@ -134,6 +139,11 @@ def _fill(rng: random.Random) -> None:
         register,
         changes,
         stages,
+        showcase,
+        redteam,
+        bugs,
+        portfolio,
+        exposure,
         hours,
     ):
         subject.fill(whole)

@@ -1,0 +1,5 @@
+from auditplatform.demo.lab import Lab
+
+
+def fill(lab: Lab) -> None:
+    pass
