@@ -10,41 +10,63 @@ from scopes.models import SENIOR_ROLES, ClauseKind, Environment, Role, ScopeVers
 register = template.Library()
 
 # Key, label, URL name, and who sees the tab beside researchers. Each page still checks for itself.
-TABS: list[tuple[str, str, str, tuple[Role, ...]]] = [
-    ("overview", "Overview", "environment", (Role.LEAD,)),
-    ("scope", "Learning scope", "scope", tuple(Role)),
-    ("changes", "Changes", "scope-changes", (Role.SENIOR, Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)),
-    ("lifecycle", "Lifecycle", "lifecycle", DESIGN_READERS),
-    ("redteam", "Red team", "red-team", DESIGN_READERS),
-    ("findings", "Findings", "findings", (Role.LEAD, Role.DESIGNER)),
-    ("bugs", "Bug reports", "bug-reports", (Role.LEAD, Role.DESIGNER)),
-    ("design", "Design", "environment-design", DESIGN_READERS),
-    ("reward", "Reward", "environment-reward", ()),
-    ("monitors", "Monitors", "monitors", (Role.LEAD,)),
-    ("gates", "Gates", "gate-policy", (Role.LEAD,)),
-    ("reading", "Reading", "reading-guide", ()),
-    ("grants", "People", "grants", ()),
-    ("canaries", "Canaries", "canaries", SENIOR_ROLES),
-    ("rulings", "Rulings", "rulings", SENIOR_ROLES),
-    ("settings", "Settings", "environment-settings", ()),
-]
+Tab = tuple[str, str, str, tuple[Role, ...]]
+GROUPS: dict[str, list[Tab]] = {
+    "Overview": [("overview", "Overview", "environment", (Role.LEAD,))],
+    "Learning scope": [
+        ("scope", "Learning scope", "scope", tuple(Role)),
+        ("changes", "Changes", "scope-changes", (Role.SENIOR, Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)),
+        ("rulings", "Rulings", "rulings", SENIOR_ROLES),
+    ],
+    "Lifecycle": [
+        ("lifecycle", "Lifecycle", "lifecycle", DESIGN_READERS),
+        ("design", "Design", "environment-design", DESIGN_READERS),
+        ("redteam", "Red team", "red-team", DESIGN_READERS),
+    ],
+    "Findings and bugs": [
+        ("findings", "Findings", "findings", (Role.LEAD, Role.DESIGNER)),
+        ("bugs", "Bug reports", "bug-reports", (Role.LEAD, Role.DESIGNER)),
+    ],
+    "People and canaries": [
+        ("grants", "People", "grants", ()),
+        ("canaries", "Canaries", "canaries", SENIOR_ROLES),
+        ("reading", "Reading", "reading-guide", ()),
+    ],
+    "Training": [
+        ("monitors", "Monitors", "monitors", (Role.LEAD,)),
+        ("gates", "Gates", "gate-policy", (Role.LEAD,)),
+        ("reward", "Reward", "environment-reward", ()),
+    ],
+    "Settings": [("settings", "Settings", "environment-settings", ())],
+}
+# As many as fit on one line at 1280 px. Someone with more gets the groups, and below them the open group's tabs.
+TABS_IN_ROW = 9
 
 
 @register.inclusion_tag("scopes/header.html", takes_context=True)
 def environment_header(context: Context, environment: Environment, current: str = "") -> dict[str, Any]:
-    """Crumbs, name, badges, and the tabs that the viewer's roles open. `current` is a key of `TABS`."""
+    """Crumbs, name, badges, and the tabs that the viewer's roles open. `current` is a key in `GROUPS`."""
     user = context["request"].user
     held = set(live_grants().filter(user=user, environment=environment).values_list("role", flat=True))
-    tabs = []
-    for key, label, url_name, roles in TABS:
-        if user.is_researcher or held.intersection(roles):
-            try:
-                url = reverse(url_name, args=[environment.public_id])
-            except NoReverseMatch:
-                continue  # Higher apps bring some of the pages.
-            tabs.append({"label": label, "url": url, "current": key == current})
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for group, members in GROUPS.items():
+        for key, label, url_name, roles in members:
+            if user.is_researcher or held.intersection(roles):
+                try:
+                    url = reverse(url_name, args=[environment.public_id])
+                except NoReverseMatch:
+                    continue
+                groups.setdefault(group, []).append({"label": label, "url": url, "current": key == current})
+    tabs = [tab for shown in groups.values() for tab in shown]
+    subtabs = []
+    if len(tabs) > TABS_IN_ROW:
+        subtabs = next((shown for shown in groups.values() if any(tab["current"] for tab in shown)), [])
+        tabs = [
+            {"label": name if shown[1:] else shown[0]["label"], "url": shown[0]["url"], "current": shown is subtabs}
+            for name, shown in groups.items()
+        ]
     listed = user.is_researcher or bool(held.intersection(DESIGN_READERS))
-    return {"environment": environment, "tabs": tabs, "listed": listed}
+    return {"environment": environment, "tabs": tabs, "subtabs": subtabs if subtabs[1:] else [], "listed": listed}
 
 
 @register.filter

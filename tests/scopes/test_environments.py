@@ -7,6 +7,7 @@ from django.urls import reverse
 from accounts.models import Domain
 from scopes.actions import create_environment, write_design
 from scopes.models import Environment, Role
+from scopes.templatetags.environments import GROUPS, TABS_IN_ROW
 from tests.cast import make_admin, make_environment, make_member, make_researcher, tier
 from tests.queries import count_queries
 
@@ -46,9 +47,26 @@ def test_every_tab_that_someone_is_shown_opens_for_them(client, role):
     environment = make_environment()
     client.force_login(make_member(environment, role))
 
-    tabs = client.get(reverse("scope", args=[environment.public_id])).context["tabs"]
+    assert {response.status_code for response in _open_every_tab(client, environment).values()} == {200}
 
-    assert {client.get(tab["url"]).status_code for tab in tabs} == {200}
+
+def test_a_researcher_reaches_every_tab_from_one_short_row(client):
+    environment = make_environment()
+    client.force_login(make_researcher())
+
+    opened = _open_every_tab(client, environment)
+
+    assert set(opened) == {reverse(tab[2], args=[environment.public_id]) for tabs in GROUPS.values() for tab in tabs}
+    assert max(len(response.context["tabs"]) for response in opened.values()) <= TABS_IN_ROW
+
+
+def _open_every_tab(client, environment):
+    opened, waiting = {}, [reverse("scope", args=[environment.public_id])]
+    while waiting:
+        if (url := waiting.pop()) not in opened:
+            opened[url] = response = client.get(url)
+            waiting += [tab["url"] for row in ("tabs", "subtabs") for tab in response.context[row]]
+    return opened
 
 
 def test_the_list_holds_only_what_the_viewer_may_open(client):
