@@ -23,6 +23,19 @@ def signable_under_two_person_rules(user: User) -> QuerySet[Environment]:
     return _in_their_role(user).filter(~Q(stage__in=APPROVALS) | ~_is_work_of(user))
 
 
+def liftable_by(user: User) -> QuerySet[Environment]:
+    """Where this person may declare a freeze unfounded."""
+    return _frozen_for(user) if Site.load().single_person_mode else liftable_under_two_person_rules(user)
+
+
+def liftable_under_two_person_rules(user: User) -> QuerySet[Environment]:
+    return _frozen_for(user).filter(~_is_work_of(user))
+
+
+def _frozen_for(user: User) -> QuerySet[Environment]:
+    return environments_for(user).filter(stage=Stage.FROZEN) if user.is_researcher else Environment.objects.none()
+
+
 def _in_their_role(user: User) -> QuerySet[Environment]:
     if user.is_researcher:
         return environments_for(user).filter(stage__in=SIGNATURES).exclude(stage=Stage.RED_TEAM)
@@ -35,7 +48,8 @@ def _in_their_role(user: User) -> QuerySet[Environment]:
 
 def _is_work_of(user: User) -> Q:
     """They designed it, wrote any design or scope since it was last cleared, or wrote or signed what was handed in."""
-    changes = StageChange.objects.filter(environment=OuterRef("environment"))
+    signatures = StageChange.objects.filter(kind=StageChange.Kind.SIGNED)  # A lifted freeze returns to a stage too.
+    changes = signatures.filter(environment=OuterRef("environment"))
     cleared_since = changes.filter(stage=Stage.CLEARED, version__number__gte=OuterRef("number"))
     written = EnvironmentVersion.objects.filter(~Exists(cleared_since), environment=OuterRef("pk"), author=user)
     # A proposal has had its second person, and proposing is part of a red teamer's job.
@@ -43,7 +57,7 @@ def _is_work_of(user: User) -> Q:
     own_scopes = ScopeVersion.objects.filter(~Exists(approved), author=user, is_template=False)
     scope_cleared_since = changes.filter(stage=Stage.CLEARED, scope__number__gte=OuterRef("number"))
     scoped = own_scopes.filter(~Exists(scope_cleared_since), environment=OuterRef("pk"))
-    this_round = StageChange.objects.filter(
+    this_round = signatures.filter(
         ~Exists(changes.filter(stage=Stage.RED_TEAM, pk__gt=OuterRef("pk"))),
         Q(actor=user) | Q(version__author=user) | Q(stage=Stage.RED_TEAM, scope__in=own_scopes),
         environment=OuterRef("pk"),

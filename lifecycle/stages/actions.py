@@ -6,9 +6,17 @@ from django.db import transaction
 from accounts.models import User
 from accounts.trail import record
 from lifecycle.stages import notices
-from lifecycle.stages.access import APPROVALS, FREEZERS, signable_by, signable_under_two_person_rules
+from lifecycle.stages.access import (
+    APPROVALS,
+    FREEZERS,
+    liftable_by,
+    liftable_under_two_person_rules,
+    signable_by,
+    signable_under_two_person_rules,
+)
+from lifecycle.stages.freezes import freezes_of, is_for, stage_after_lifting
 from lifecycle.stages.models import StageChange
-from lifecycle.stages.needs import needs_of
+from lifecycle.stages.needs import needs_of, no_serious_finding
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS
 from scopes.actions.rules import lock_environment
@@ -59,10 +67,10 @@ def send_back(actor: User, environment: Environment, reason: str) -> None:
 
 
 @transaction.atomic
-def freeze(actor: User | None, environment: Environment, reason: str) -> None:
+def freeze(actor: User | None, environment: Environment, reason: str, cause: str = "") -> None:
     """Withdraws the clearance until a fix has passed every step. No actor means the platform itself.
 
-    A further reason is added to the history, and needs a fix of its own.
+    A further reason is added to the history, and needs a fix of its own. `cause` is a key for `lift_freeze`.
     """
     locked = lock_environment(actor, environment, *FREEZERS) if actor else _lock(environment.pk)
     reason = _required(reason, "Say why it is frozen, so that the designer knows what to fix.")
@@ -70,10 +78,52 @@ def freeze(actor: User | None, environment: Environment, reason: str) -> None:
         if actor:
             raise ValidationError("It is retired, so there is nothing to freeze.")
         return
-    last = locked.stage_changes.last()
-    if not (last and (last.kind, last.note, last.version) == (Kind.FROZEN, reason, locked.current_version())):
-        _move(actor, locked, Kind.FROZEN, Stage.FROZEN, reason)
+    same = (cause, reason, locked.current_version(), actor.pk if actor else None)
+    if not any((held.cause, held.note, held.version, held.actor_id) == same for held in freezes_of(locked).holding):
+        _move(actor, locked, Kind.FROZEN, Stage.FROZEN, reason, cause=cause)
     environment.stage = Stage.FROZEN
+
+
+@transaction.atomic
+def lift_freeze(actor: User | None, environment: Environment, reason: str, cause: str = "") -> None:
+    """The freeze was unfounded, so the environment returns to the stage that it had, with no new version.
+
+    A researcher lifts every reason at once. The platform (no actor) withdraws only what was frozen for `cause`,
+    and the environment stays frozen while any other reason holds.
+    """
+    locked = lock_environment(actor, environment) if actor else _lock(environment.pk)
+    reason = _required(reason, "Say why the freeze was unfounded.")
+    if actor:
+        _lift_by_hand(actor, locked, reason)
+    else:
+        _withdraw(locked, reason, cause)
+    environment.stage = locked.stage
+
+
+def _lift_by_hand(actor: User, locked: Environment, reason: str) -> None:
+    last = locked.stage_changes.last()
+    if last and (last.kind, last.actor, last.note) == (Kind.LIFTED, actor, reason):
+        return
+    if locked.stage != Stage.FROZEN:
+        raise ValidationError(f"It is not frozen. The stage is now “{locked.get_stage_display()}”.")
+    if not liftable_by(actor).filter(pk=locked.pk).exists():
+        raise ValidationError("This is partly your own work, so another researcher must lift the freeze.")
+    if missing := [need.text for need in no_serious_finding(locked) if not need.is_met]:
+        raise ValidationError([f"Still needed: {text}." for text in missing])
+    alone = not liftable_under_two_person_rules(actor).filter(pk=locked.pk).exists()
+    _move(actor, locked, Kind.LIFTED, stage_after_lifting(locked), reason, single_person_mode=alone)
+
+
+def _withdraw(locked: Environment, reason: str, cause: str) -> None:
+    freezes, version = freezes_of(locked), locked.current_version()
+    # Retiring it ends the frozen stage, but its freezes still bar this version from being cleared.
+    in_force = freezes.holding + [earlier for earlier in freezes.founded if earlier.version == version]
+    if not any(is_for(held, cause) for held in in_force):
+        return
+    if freezes.holding and all(is_for(held, cause) for held in freezes.holding):
+        _move(None, locked, Kind.LIFTED, stage_after_lifting(locked), reason, cause=cause)
+    else:
+        _move(None, locked, Kind.WITHDRAWN, Stage(locked.stage), reason, cause=cause)
 
 
 @transaction.atomic
@@ -113,7 +163,13 @@ def _required(reason: str, refusal: str) -> str:
 
 
 def _move(
-    actor: User | None, locked: Environment, kind: str, stage: Stage, note: str = "", single_person_mode: bool = False
+    actor: User | None,
+    locked: Environment,
+    kind: str,
+    stage: Stage,
+    note: str = "",
+    single_person_mode: bool = False,
+    cause: str = "",
 ) -> StageChange:
     change = locked.stage_changes.create(
         kind=kind,
@@ -123,6 +179,7 @@ def _move(
         scope=locked.current_scope(),
         actor=actor,
         note=note,
+        cause=cause,
         single_person_mode=single_person_mode,
     )
     locked.stage = stage

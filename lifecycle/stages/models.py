@@ -13,6 +13,8 @@ class StageChange(PublicModel):
         NEW_VERSION = "new_version", "The design changed"
         AUDIT_BEGAN = "audit_began", "An audit began"
         FROZEN = "frozen", "Frozen"
+        WITHDRAWN = "withdrawn", "A reason for the freeze fell away"
+        LIFTED = "lifted", "Freeze lifted"
         RETIRED = "retired", "Retired"
 
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="stage_changes")
@@ -23,6 +25,7 @@ class StageChange(PublicModel):
     scope = models.ForeignKey(ScopeVersion, models.PROTECT, null=True, related_name="+")
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     note = models.TextField(blank=True, help_text="The signed statement, or the reason.")
+    cause = models.CharField(max_length=100, blank=True, help_text="The key by which the platform lifts a freeze.")
     single_person_mode = models.BooleanField(default=False, help_text="Only that mode allowed this signature.")
 
     class Meta:

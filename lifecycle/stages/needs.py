@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from findings.register.access import unresolved
 from findings.register.models import Severity, State
-from lifecycle.stages.models import StageChange
+from lifecycle.stages.freezes import freezes_of
 from scopes.models import Environment, Stage
 
 
@@ -32,8 +32,9 @@ def its_own_scope(environment: Environment) -> Iterator[Need]:
 
 
 def a_fix(environment: Environment) -> Iterator[Need]:
-    """A version that was frozen is never cleared again, not even by way of retiring it."""
-    if frozen := environment.stage_changes.filter(kind=StageChange.Kind.FROZEN).select_related("version").last():
+    """Unless its freeze is lifted, a version is never cleared again, not even by way of retiring it."""
+    if founded := freezes_of(environment).founded:
+        frozen = founded[-1]
         yield Need(
             f"A fix: a prompt, sandbox or grader newer than version {frozen.version.number}, which was frozen",
             environment.current_version().number > frozen.version.number,

@@ -21,6 +21,11 @@ def tell_of(change: StageChange) -> None:
         path = reverse("lifecycle", args=[environment.public_id])
         notify(others, key=f"stage:{change.public_id}", headline=headline, path=path)
 
+    if change.kind == StageChange.Kind.WITHDRAWN:
+        return
+    if change.kind == StageChange.Kind.LIFTED:
+        tell(people_of(environment, *DESIGN_READERS), "An environment's freeze was lifted.")
+        return
     match change.stage:
         case Stage.RED_TEAM | Stage.PORTFOLIO:
             people = people_of(environment, Role.RED_TEAMER)

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from accounts.models import User
 from lifecycle.stages.access import may_read_details
+from lifecycle.stages.freezes import freezes_of
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import Need, needs_of
 from lifecycle.stages.signatures import SIGNATURES
@@ -50,9 +51,18 @@ def progress_of(environment: Environment, reader: User) -> Progress:
     history: list[Entry] = []
     halts: list[Entry] = []
     done: dict[str, Entry] = {}
+    holding = freezes_of(environment).holding
     for change in environment.stage_changes.select_related("actor", "version"):
         history.append(entry := _entry(change, reader))
-        is_halt = change.kind in (StageChange.Kind.SENT_BACK, StageChange.Kind.FROZEN, StageChange.Kind.RETIRED)
+        if change.stage == Stage.FROZEN:  # The signatures are kept in mind, in case the freeze is lifted.
+            halts = [*halts, entry] if change in holding else halts
+            continue
+        if change.kind == StageChange.Kind.WITHDRAWN:
+            continue
+        if change.kind == StageChange.Kind.LIFTED:
+            done = {} if change.stage == Stage.DESIGN else done
+            continue
+        is_halt = change.kind in (StageChange.Kind.SENT_BACK, StageChange.Kind.RETIRED)
         halts = [*halts, entry] if is_halt else []
         match change.stage:
             case Stage.RED_TEAM:
@@ -65,6 +75,8 @@ def progress_of(environment: Environment, reader: User) -> Progress:
                 done[Stage.AUDIT] = entry
             case _:
                 done = {}
+    if environment.stage == Stage.FROZEN:
+        done = {}
     open_step = {Stage.FROZEN: Stage.DESIGN, Stage.CLEARED: Stage.AUDIT}.get(
         Stage(environment.stage), environment.stage
     )

@@ -1,0 +1,44 @@
+"""Which freezes still count, read from the history."""
+
+from dataclasses import dataclass
+
+from lifecycle.stages.models import StageChange
+from scopes.models import Environment, Stage
+
+Kind = StageChange.Kind
+
+
+@dataclass(frozen=True)
+class Freezes:
+    holding: list[StageChange]  # What keeps it frozen now. Oldest first.
+    founded: list[StageChange]  # Those, and the earlier ones that were never lifted.
+    began: StageChange | None  # The change that last took it from another stage to frozen.
+
+
+def freezes_of(environment: Environment) -> Freezes:
+    earlier: list[StageChange] = []
+    holding: list[StageChange] = []
+    began = None
+    for change in environment.stage_changes.select_related("version"):
+        if change.kind == Kind.FROZEN:
+            holding.append(change)
+            began = began if change.left == Stage.FROZEN else change
+        elif change.kind not in (Kind.LIFTED, Kind.WITHDRAWN):
+            earlier, holding = earlier + holding, []
+        elif change.actor_id:
+            holding = []
+        else:
+            earlier = [freeze for freeze in earlier if not is_for(freeze, change.cause)]
+            holding = [freeze for freeze in holding if not is_for(freeze, change.cause)]
+    return Freezes(holding, earlier + holding, began)
+
+
+def is_for(freeze: StageChange, cause: str) -> bool:
+    """A freeze that a person made on their own account is never the platform's to lift."""
+    return freeze.cause == cause and (bool(cause) or freeze.actor_id is None)
+
+
+def stage_after_lifting(environment: Environment) -> Stage:
+    """The stage that it had, unless the design has changed since: signatures are for one version."""
+    began = freezes_of(environment).began
+    return Stage(began.left) if began and began.version == environment.current_version() else Stage.DESIGN
