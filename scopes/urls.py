@@ -9,7 +9,6 @@ urlpatterns = [
     path("environments/<uuid:public_id>/design/", design.design, name="environment-design"),
     path("environments/<uuid:public_id>/design/edit/", design.edit_design, name="edit-design"),
     path("environments/<uuid:public_id>/scope/", scope.scope, name="scope"),
-    path("environments/<uuid:public_id>/scope/edit/", scope.edit_scope, name="edit-scope"),
     path("environments/<uuid:public_id>/grants/", grants.grants, name="grants"),
     path("environments/<uuid:public_id>/grants/team/", teams.grant_team, name="grant-team"),
     path("grants/<uuid:public_id>/extend/", grants.extend_grant, name="extend-grant"),

@@ -17,6 +17,7 @@ GROUPS: dict[str, list[Tab]] = {
         ("scope", "Learning scope", "scope", tuple(Role)),
         ("changes", "Changes", "scope-changes", (Role.SENIOR, Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)),
         ("rulings", "Rulings", "rulings", SENIOR_ROLES),
+        ("file", "YAML file", "environment-file", (Role.DESIGNER,)),
     ],
     "Lifecycle": [
         ("lifecycle", "Lifecycle", "lifecycle", DESIGN_READERS),
