@@ -10,7 +10,7 @@ from reviews.models.cases import Ending
 from reviews.models.work import UnsureReason
 from rollouts.access import run_parts_for
 from rollouts.browse import group_of
-from rollouts.models import Rollout
+from rollouts.models import Purpose, Rollout, RunPart
 from scopes.access import environments_for, live_grants, qualified_grants
 from scopes.models import REVIEWING_ROLES, SENIOR_ROLES, Environment, Grant, Role
 
@@ -42,7 +42,9 @@ def overseers_of(environments: QuerySet[Any, Any]) -> QuerySet[User]:
 
 
 def decidable_rollouts(user: User) -> QuerySet[Rollout]:
-    return Rollout.objects.filter(part__environment__in=overseen_environments(user))
+    """A probe tells how the grader works, and has rules of its own."""
+    probes = RunPart.of_any_purpose.filter(run__purpose=Purpose.PROBE)
+    return Rollout.objects.filter(part__environment__in=overseen_environments(user)).exclude(part__in=probes)
 
 
 def escalations_for(user: User) -> QuerySet[Escalation]:
