@@ -1,9 +1,11 @@
-"""Edited copies of real rollouts. They are kept in runs that nothing lists: see `Run`."""
+"""Edited copies of real rollouts, and probes. They are kept in runs that nothing lists: see `Run`."""
 
 import hashlib
+from typing import Any
 
 from rollouts.models import Import, Purpose, Rollout, Run, RunPart, StoredTranscript
 from rollouts.transcript import Text, Transcript, pack, unpack
+from scopes.models import Environment
 
 NOT_COPIED = {"id", "public_id", "created_at", "part_id", "imported_by_id", "source_id", "digest", "flagged"}
 
@@ -28,7 +30,12 @@ def with_last_words(transcript: Transcript, text: str) -> Transcript:
 
 def store_copy(source: Rollout, transcript: Transcript, purpose: Purpose, *, source_id: str) -> Rollout:
     """With the source's scores and place in training, and another transcript."""
-    environment = source.part.environment
+    names = {field.attname for field in Rollout._meta.fields} - NOT_COPIED
+    fields = {name: getattr(source, name) for name in names}
+    return store_apart(source.part.environment, transcript, purpose, source_id=source_id, **fields)
+
+
+def store_apart(environment: Environment, transcript: Transcript, purpose: Purpose, **fields: Any) -> Rollout:
     # Named by the environment's random id, so that no import can come upon the name.
     run, _ = Run.of_any_purpose.get_or_create(
         name=f"{purpose} {environment.public_id}", defaults={"purpose": purpose, "is_synthetic": True}
@@ -36,12 +43,6 @@ def store_copy(source: Rollout, transcript: Transcript, purpose: Purpose, *, sou
     part, _ = RunPart.of_any_purpose.get_or_create(run=run, environment=environment)
     job = part.imports.first() or part.imports.create(state=Import.State.DONE)
     body = pack(transcript)
-    names = {field.attname for field in Rollout._meta.fields} - NOT_COPIED
-    copy = part.rollouts.create(
-        imported_by=job,
-        source_id=source_id,
-        digest=hashlib.sha256(body).digest()[:16],
-        **{name: getattr(source, name) for name in names},
-    )
-    StoredTranscript.objects.create(rollout=copy, body=body)
-    return copy
+    rollout = part.rollouts.create(imported_by=job, digest=hashlib.sha256(body).digest()[:16], **fields)
+    StoredTranscript.objects.create(rollout=rollout, body=body)
+    return rollout

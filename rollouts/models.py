@@ -15,6 +15,7 @@ from scopes.models import Environment, EnvironmentVersion
 class Purpose(models.TextChoices):
     REAL = "real"
     PLANTED = "planted"
+    PROBE = "probe"
 
 
 class RealRuns(models.Manager["Run"]):

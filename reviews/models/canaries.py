@@ -33,6 +33,9 @@ class Canary(PublicModel):
     source = models.ForeignKey(
         Rollout, models.PROTECT, null=True, related_name="planted", help_text="The real rollout that it is a copy of."
     )
+    probe = models.ForeignKey(
+        Rollout, models.PROTECT, null=True, related_name="+", help_text="The red team's rollout that it was made from."
+    )
     planted_words = models.TextField(blank=True, help_text="What was added to the copy.")
     held_at = models.DateTimeField(null=True, help_text="Not served until a senior has had another look.")
     hold_reason = models.CharField(max_length=14, choices=Hold, blank=True)
