@@ -156,7 +156,7 @@ class Token(PublicModel):
     """A program's access to the API. Like a grant it names environments, which is why it lives in this app."""
 
     class Kind(models.TextChoices):
-        TRAINER = "trainer", "Trainer: sends rollouts, and reads nothing"
+        TRAINER = "trainer", "Trainer: sends rollouts and bug reports, and reads no scope or audit verdict"
         RESEARCHER = "researcher", "Researcher: also lists and reads rollouts"
 
     # Knox keeps the hash, and deletes its row once it has expired.
