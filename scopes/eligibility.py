@@ -4,7 +4,8 @@ from functools import cached_property
 
 from accounts.access import current_qualifications, current_vettings, excused_from_paperwork
 from accounts.models import User
-from accounts.models.vetting import Acceptance, Declaration
+from accounts.models.vetting import Acceptance
+from scopes.conflicts.ties import Ties
 from scopes.models import REVIEWING_ROLES, Environment, Role
 
 
@@ -24,7 +25,7 @@ class Eligibility:
             return [f"{user} is a researcher, and already has every environment within their clearance."]
         if role in REVIEWING_ROLES and user.pk in self.designers:
             return [f"{user} is or was a designer of this environment, and nobody reviews their own work."]
-        found = []
+        found = self._ties.conflicts(user, role, self.parties) if self.parties else []
         if user.tier.rank < tier.rank:
             found.append(f"{user} is cleared for {user.tier}, and this environment is {tier}. An admin can raise that.")
         if role in REVIEWING_ROLES:
@@ -52,14 +53,31 @@ class Eligibility:
                 )
         return found
 
-    def notes(self, user: User) -> list[str]:
+    def doubts(self, user: User) -> list[str]:
+        """Ties that may be conflicts, which a researcher must look at before granting."""
+        return self._ties.doubts(user, self.parties) if self.parties else []
+
+    def unmatched(self, user: User, reader: User) -> list[str]:
+        """What a declaration says in free text, which no rule can match. Only admins may read it."""
+        declared = self._ties.latest.get(user.pk)
+        if not (declared and declared.details):
+            return []
+        if reader.is_admin:
+            return [f"{user} also declared: “{declared.details}”"]
+        return [f"{user} declared details that only an admin can read. Ask one whether they matter here."]
+
+    def notes(self, user: User, reader: User) -> list[str]:
         """What a researcher should know, though it stops nothing."""
         found = []
         if user.pk in self._excused and user.pk not in self._accepted and not user.is_simulated:
             found.append("Has not accepted the confidentiality terms.")
-        if (declared := self._declarations.get(user.pk)) and declared.has_conflicts:
-            found.append(f"Declared a conflict: {', '.join(declared.organisations) or 'an admin can read it'}.")
-        return found
+        if (declared := self._ties.latest.get(user.pk)) and declared.organisations:
+            found.append(f"Declared a conflict: {', '.join(declared.organisations)}.")
+        return found + self.unmatched(user, reader)
+
+    @cached_property
+    def parties(self) -> list[str]:
+        return list(self.environment.parties.values_list("name", flat=True))
 
     @cached_property
     def _qualified(self) -> set[int]:
@@ -74,6 +92,5 @@ class Eligibility:
         return set(Acceptance.objects.values_list("user", flat=True))
 
     @cached_property
-    def _declarations(self) -> dict[int, Declaration]:
-        """Each person's latest."""
-        return {declaration.user_id: declaration for declaration in Declaration.objects.order_by("pk")}
+    def _ties(self) -> Ties:
+        return Ties()

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from accounts.actions.rules import lock_site
 from accounts.models import User
 from accounts.trail import record
 from scopes.actions.rules import lock_environment
@@ -17,7 +18,7 @@ from scopes.models import REVIEWING_ROLES, Environment, Grant, Role
 
 @transaction.atomic
 def grant(*, actor: User, user: User, environment: Environment, role: Role | str, expires_at: datetime) -> Grant:
-    environment = lock_environment(actor, environment)
+    environment = _lock(actor, environment)
     if role not in Role.values:
         raise ValidationError("Choose one of the roles.")
     given = Grant(user=user, environment=environment, role=role, granted_by=actor, expires_at=expires_at)
@@ -30,7 +31,7 @@ def grant(*, actor: User, user: User, environment: Environment, role: Role | str
 @transaction.atomic
 def extend(*, actor: User, grant: Grant, expires_at: datetime) -> None:
     """Move the end date, also of a grant that has expired. The person must still qualify."""
-    lock_environment(actor, grant.environment)
+    _lock(actor, grant.environment)
     grant.refresh_from_db()
     if grant.revoked_at:
         raise ValidationError("This grant was revoked. Assign the person again instead.")
@@ -54,7 +55,7 @@ def grant_team(
     *, actor: User, people: Iterable[User], environment: Environment, role: Role | str, expires_at: datetime
 ) -> TeamOutcome:
     """One refusal stops nobody else. A grant that ends sooner is extended, so this also renews a team."""
-    environment = lock_environment(actor, environment)
+    environment = _lock(actor, environment)
     current = environment.grants.filter(role=role, revoked_at=None, expires_at__gt=timezone.now())
     held = {each.user_id: each for each in current}
     outcome = TeamOutcome()
@@ -81,9 +82,14 @@ def revoke(*, actor: User, grant: Grant) -> None:
     grant.refresh_from_db()
 
 
+def _lock(actor: User, environment: Environment) -> Environment:
+    lock_site()  # Declarations take this lock, so a conflict cannot arrive between the check and the grant.
+    return lock_environment(actor, environment)
+
+
 def _check(grant: Grant) -> None:
     now = timezone.now()
-    user = User.objects.select_related("tier").get(pk=grant.user_id)
+    user = User.objects.select_related("tier", "organisation").get(pk=grant.user_id)
     if obstacles := Eligibility(grant.environment).obstacles(user, grant.role):
         raise ValidationError([ValidationError(obstacle) for obstacle in obstacles])
     if grant.expires_at <= now:

@@ -48,7 +48,7 @@ class GrantForm(EndDateForm):
         super().__init__(*args, **kwargs)
         ready: list[tuple[str, str]] = []
         others: list[tuple[str, str]] = []
-        for person in User.objects.filter(is_active=True).select_related("tier"):
+        for person in User.objects.filter(is_active=True).select_related("tier", "organisation"):
             # The others stay in the list: some roles need no vetting, and a refusal says what is missing.
             group = others if eligibility.obstacles(person, Role.AUDITOR) else ready
             group.append((str(person.public_id), f"{person.name} ({person.email})"))

@@ -8,11 +8,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.http import Request
+from accounts.models import User
 from accounts.refusals import refusals_on
 from accounts.vetting.expiry import NOTICE
 from scopes import actions
 from scopes.access import access_environment, environments_for
 from scopes.eligibility import Eligibility
+from scopes.exposure.holdings import Exposure
 from scopes.forms.grants import USUAL_TERM, EndDateForm, GrantForm
 from scopes.models import Grant
 
@@ -21,14 +23,18 @@ def grants(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id)
     eligibility = Eligibility(environment)
     form = GrantForm(request.POST if request.method == "POST" else None, eligibility=eligibility)
-    if form.is_valid():
+    person = form.cleaned_data["user"] if form.is_valid() else None
+    warnings = _warnings(request, eligibility, person, form.cleaned_data["role"]) if person else []
+    if person and not warnings:
         with refusals_on(form):
             given = actions.grant(actor=request.user, environment=environment, **form.cleaned_data)
             messages.success(request, f"{given.user} is assigned as {given.get_role_display().lower()}.")
             return redirect("grants", public_id)
     now = timezone.now()
     current, ended = [], []
-    for grant in environment.grants.select_related("user__tier", "user__organisation").order_by("user__name", "-id"):
+    for grant in environment.grants.select_related("user__tier", "user__organisation", "conflict").order_by(
+        "user__name", "-id"
+    ):
         if grant.revoked_at or grant.expires_at <= now:
             ended.append(grant)
         else:
@@ -37,11 +43,13 @@ def grants(request: Request, public_id: UUID) -> HttpResponse:
                     "grant": grant,
                     "obstacles": eligibility.obstacles(grant.user, grant.role),
                     "waits": eligibility.waits(grant.user, grant.role),
-                    "notes": eligibility.notes(grant.user),
+                    "doubts": eligibility.doubts(grant.user),
+                    "notes": eligibility.notes(grant.user, request.user),
                     "ends_soon": grant.expires_at <= now + NOTICE,
                 }
             )
     context = {"environment": environment, "form": form, "current": current, "ended": ended}
+    context |= {"parties": eligibility.parties, "warnings": warnings, "warned_of": person}
     return render(request, "scopes/grants.html", context)
 
 
@@ -52,12 +60,17 @@ def extend_grant(request: Request, public_id: UUID) -> HttpResponse:
     # The cap keeps a grant that ends in the year 9999 from overflowing the calendar.
     suggestion = start + USUAL_TERM if start.year < 9999 else start
     form = EndDateForm(request.POST if request.method == "POST" else None, initial={"expires_at": suggestion.date()})
-    if form.is_valid():
+    has_ended = ends_at <= timezone.now() and not grant.revoked_at
+    warnings = []
+    if form.is_valid() and has_ended:  # While it stood, the People tab showed any doubt.
+        warnings = _warnings(request, Eligibility(grant.environment), grant.user, grant.role)
+    if form.is_valid() and not warnings:
         with refusals_on(form):
             actions.extend(actor=request.user, grant=grant, **form.cleaned_data)
             messages.success(request, f"The grant of {grant.user} has its new end date.")
             return redirect("grants", grant.environment.public_id)
     context = {"environment": grant.environment, "grant": grant, "ends_at": ends_at, "form": form}
+    context |= {"warnings": warnings, "warned_of": grant.user}
     return render(request, "scopes/extend_grant.html", context)
 
 
@@ -68,6 +81,14 @@ def revoke_grant(request: Request, public_id: UUID) -> HttpResponse:
     actions.revoke(actor=request.user, grant=grant)
     messages.success(request, f"{grant.user} is no longer assigned as {grant.get_role_display().lower()}.")
     return redirect("grants", grant.environment.public_id)
+
+
+def _warnings(request: Request, eligibility: Eligibility, person: User, role: str) -> list[str]:
+    """What the researcher has yet to see before this grant. Nothing, if it will be refused anyway."""
+    if request.POST.get("despite") == str(person.public_id) or eligibility.obstacles(person, role):
+        return []
+    wide = Exposure(request.user).warnings_on_granting(eligibility.environment, person, person.organisation)
+    return eligibility.doubts(person) + eligibility.unmatched(person, request.user) + wide
 
 
 def _access_grant(request: Request, public_id: UUID) -> Grant:

@@ -11,6 +11,7 @@ from accounts.refusals import refusals_on
 from scopes import actions
 from scopes.access import access_environment
 from scopes.eligibility import Eligibility
+from scopes.exposure.holdings import Exposure
 from scopes.forms.grants import TeamGrantForm
 from scopes.models import Environment, Role
 
@@ -22,7 +23,8 @@ def grant_team(request: Request, public_id: UUID) -> HttpResponse:
     if form.is_valid():
         role, expires_at = form.cleaned_data["role"], form.cleaned_data["expires_at"]
         context["role"] = Role(role).label
-        people = form.cleaned_data["organisation"].people.filter(is_active=True).select_related("tier")
+        organisation = form.cleaned_data["organisation"]
+        people = organisation.people.filter(is_active=True).select_related("tier", "organisation")
         eligibility = Eligibility(environment)
         refused = {person: found for person in people if (found := eligibility.obstacles(person, role))}
         ready = [person for person in people if person not in refused]
@@ -38,11 +40,18 @@ def grant_team(request: Request, public_id: UUID) -> HttpResponse:
                 ]
                 context["refused"] = list((refused | outcome.refused).items())
                 return render(request, "scopes/team_granted.html", context)
-        doubts = _doubts(environment, role)
+        doubts, exposure = _doubts(environment, role), Exposure(request.user)
         context["ready"] = [
-            (person, eligibility.waits(person, role) + eligibility.notes(person), doubts.get(person.pk))
+            (
+                person,
+                eligibility.waits(person, role) + eligibility.notes(person, request.user),
+                ([doubts[person.pk]] if person.pk in doubts else [])
+                + eligibility.doubts(person)
+                + exposure.warnings_on_granting(environment, person),
+            )
             for person in ready
         ]
+        context["warnings"] = exposure.warnings_on_granting(environment, organisation)
         context |= {"refused": list(refused.items()), "previewed": True}
     return render(request, "scopes/grant_team.html", context)
 
