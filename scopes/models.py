@@ -3,6 +3,8 @@ from knox.models import AuthToken
 
 from accounts.languages import language_name
 from accounts.models import Domain, PublicModel, Tier, User, append_only
+from scopes.conflicts import models as conflicts  # noqa: F401  (registers them)
+from scopes.exposure import models as exposure  # noqa: F401
 
 
 class Stage(models.TextChoices):
