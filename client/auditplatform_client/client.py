@@ -10,12 +10,12 @@ import os
 import re
 import threading
 import time
-import urllib.parse
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from auditplatform_client import rows
+from auditplatform_client.bugs import BugReports
 from auditplatform_client.gate import CONTINUE, WAIT, Gate
 from auditplatform_client.sender import Sender
 from auditplatform_client.server import CallFailed, Server
@@ -30,7 +30,7 @@ CLOSE_SECONDS = 30.0
 
 
 class Client:
-    """One run's link to the server. Only the questions, `flush` and `close` ever wait for it."""
+    """One run's link to the server. Only the questions, bug reports, `flush` and `close` ever wait for it."""
 
     def __init__(
         self,
@@ -60,6 +60,9 @@ class Client:
         self._spool = Spool(root.expanduser().absolute() / f"{environment[:50]}-{key}")
         self._sender = Sender(self._server, self._spool, self.run)
         self._gate = Gate(self._server, self._spool, self.run, environment, gate_every, continue_if_unreachable_for)
+        self.bugs = BugReports(
+            self._server, self._spool, self.run, environment, self._line, poll_seconds, continue_if_unreachable_for
+        )
         self._is_closed = False
         self._start()
         atexit.register(self.close)
@@ -97,8 +100,7 @@ class Client:
 
     def is_cleared(self, environment: str | None = None) -> bool:
         """Whether this environment, or another, is cleared for training now. Raises Refused or Unreachable."""
-        query = urllib.parse.urlencode({"environment": environment or self.environment})
-        return self._server.call(f"cleared/?{query}", expect="cleared")["cleared"] is True
+        return self._server.is_cleared(environment or self.environment)
 
     def wait_at_gate(self, step: int) -> bool:
         """Call it after each step's rollouts. True is continue and False is stop. Raises Refused."""
@@ -154,6 +156,7 @@ class Client:
         self.close()
 
     def _line(self, rollout: Mapping[str, Any]) -> bytes:
+        self._keep_running()
         environment = str(rollout.get("environment") or self.environment)
         self._gate.environments |= {environment}
         return rows.line_of(rollout, environment)

@@ -71,6 +71,10 @@ class Server:
             raise Unreachable(f"{self.url} redirects to {target!r}, which is not followed. Check the address.", status)
         raise Unreachable(f"{self.url} gave no answer of the API's (HTTP {status}).", status)
 
+    def is_cleared(self, environment: str) -> bool:
+        query = urllib.parse.urlencode({"environment": environment})
+        return self.call(f"cleared/?{query}", expect="cleared")["cleared"] is True
+
 
 def _object_in(body: bytes) -> dict[str, Any] | None:
     try:
