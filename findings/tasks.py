@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from findings.gates import sweep as gates
+from findings.report import sweep as reports
 from findings.rollback import sweep as rollback
 
 
@@ -8,3 +9,4 @@ from findings.rollback import sweep as rollback
 def sweep() -> None:
     gates.sweep()
     rollback.sweep()
+    reports.sweep()

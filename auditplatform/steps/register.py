@@ -23,6 +23,6 @@ def steps(user: User) -> Iterator[Step]:
 def _next(finding: Finding) -> str:
     if finding.owner_id is None:
         return "It has no owner yet."
-    if finding.fix == Fix.GRADER and not finding.is_hole:
+    if finding.fix == Fix.GRADER and finding.is_in_grader:
         return "Run the repaired grader on its regression set, and send the scores back."
     return "A new audit must verify the fix." if finding.state == State.FIXED else "It waits for a fix."

@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,7 +10,8 @@ from accounts.trail import record
 from findings.gates import news
 from findings.gates.access import current_policies
 from findings.gates.answers import lock
-from findings.gates.models import Gate, GatePolicy, Override
+from findings.gates.halts import is_halted
+from findings.gates.models import Gate, GatePolicy, Halt, Override
 from reviews.actions.audits import stop_audit
 from rollouts.models import Rollout, RunPart
 from scopes.access import may
@@ -39,11 +41,20 @@ def set_policy(*, actor: User, environment: Environment, **settings: Any) -> Gat
     return policy
 
 
+def set_halt(environment: Environment, since: datetime | None) -> None:
+    """Part of a change of stage, which the caller has checked and records."""
+    if since:
+        Halt.objects.update_or_create(environment=environment, defaults={"since": since})
+    else:
+        Halt.objects.filter(environment=environment).delete()
+
+
 def standing_of(part: RunPart) -> str:
     """Changes whenever an override would do something else, so that nobody overrides what they have not seen."""
     gates = part.gates.filter(state__in=(*Gate.WAITING, Gate.State.STOPPED))
     steps = [f"{gate.step}{'!' if gate.state == Gate.State.STOPPED else ''}" for gate in gates]
-    return f"{part.gate_overrides.count()}:{','.join(steps)}"
+    halt = Halt.objects.filter(environment=part.environment_id).first()
+    return f"{part.gate_overrides.count()}:{','.join(steps)}{f':{halt.since.timestamp()}' if halt else ''}"
 
 
 @transaction.atomic
@@ -59,7 +70,7 @@ def override(*, actor: User, part: RunPart, answer: str, reason: str, seen: str 
     holding = list(part.gates.filter(state__in=(*Gate.WAITING, Gate.State.STOPPED)).select_related("audit"))
     changes = {
         Answer.CONTINUE: watch.stopped or holding,
-        Answer.EXEMPT: watch.stopped or holding or not watch.exempt,
+        Answer.EXEMPT: watch.stopped or holding or not watch.exempt or is_halted(part),
         Answer.RESUME: watch.exempt,
         Answer.STOP: not watch.stopped,
     }[Answer(answer)]

@@ -11,6 +11,7 @@ from accounts.models import User
 from accounts.trail import record
 from findings.gates.access import policies_in_force, waiting_gates
 from findings.gates.checking import check
+from findings.gates.halts import answer_under, halts_on
 from findings.gates.models import Gate, GatePolicy, Watch
 from findings.methods.gates import CONTINUE, STOP, WAIT, next_boundary, strictest
 from rollouts.models import Run, RunPart, Split, StepSummary
@@ -22,9 +23,9 @@ MOST_OPENED_AT_ONCE = 20
 
 
 def schedule(*, run_name: str, environments: Sequence[Environment]) -> list[int]:
-    """The numbers whose multiples are boundaries. For a stopped run, every step is one."""
+    """The numbers whose multiples are boundaries. For a stopped or halted run, every step is one."""
     parts = _parts(run_name, environments)
-    if parts.filter(watch__stopped=True).exists():
+    if parts.filter(watch__stopped=True).exists() or halts_on(run_name, environments).exists():
         return [1]
     involved = {one.pk for one in environments} | set(parts.values_list("environment", flat=True))
     exempt = parts.filter(watch__exempt=True).values("environment")
@@ -38,9 +39,14 @@ def answer(*, actor: User | None, run_name: str, environments: Sequence[Environm
     unheard_of = policies_in_force().filter(environment__in=environments, every__lte=step)
     for policy in unheard_of.exclude(environment__run_parts__run__name=run_name):
         _expect(actor, run_name, policy.environment)
+    # Only of the environments that the trainer names, so that a run can go on in a backup.
+    halts = list(halts_on(run_name, environments))
+    for halt in halts:
+        _expect(actor, run_name, halt.environment)
     parts = list(_parts(run_name, environments).select_related("run", "environment__tier").order_by("pk"))
     policies = {one.environment_id: one for one in policies_in_force().filter(environment__run_parts__in=parts)}
-    return strictest([_answer_for(part, policies.get(part.environment_id), step) for part in parts])
+    at_gates = [_answer_for(part, policies.get(part.environment_id), step) for part in parts]
+    return strictest([*at_gates, *map(answer_under, halts)])
 
 
 def lock(part: RunPart) -> Watch:

@@ -38,11 +38,11 @@ class OverrideForm(forms.Form):
         error_messages={"required": "Give your reason."},
     )
 
-    def __init__(self, data: QueryDict | None, *, watch: Watch, held: bool) -> None:
+    def __init__(self, data: QueryDict | None, *, watch: Watch, held: bool, halted: bool) -> None:
         super().__init__(data)
         offered = {
             Override.Answer.CONTINUE: held or watch.stopped,
-            Override.Answer.EXEMPT: not watch.exempt,
+            Override.Answer.EXEMPT: halted or not watch.exempt,
             Override.Answer.RESUME: watch.exempt,
             Override.Answer.STOP: not watch.stopped,
         }

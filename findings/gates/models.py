@@ -45,6 +45,13 @@ class Watch(models.Model):
     exempt = models.BooleanField(default=False, help_text="By an override: no more gates open.")
 
 
+class Halt(models.Model):
+    """The environment was frozen or retired, and has not been cleared since. Written by `lifecycle`."""
+
+    environment = models.OneToOneField(Environment, models.CASCADE, primary_key=True, related_name="+")
+    since = models.DateTimeField(help_text="Of the latest reason.")
+
+
 class Gate(PublicModel):
     """One boundary of one run part, and the training rollouts since the boundary before it."""
 

@@ -12,7 +12,8 @@ from accounts.refusals import refusals_on
 from findings.gates import actions
 from findings.gates.access import current_policies, halted_for, policies_in_force, waiting_gates
 from findings.gates.forms import OverrideForm, PolicyForm
-from findings.gates.models import GatePolicy, Watch
+from findings.gates.halts import is_halted
+from findings.gates.models import GatePolicy, Halt, Watch
 from reviews.access import active_auditor_grants
 from reviews.models import Mode
 from rollouts.access import run_parts_for
@@ -36,6 +37,7 @@ def policy_page(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "environment": environment,
         "policy": policy,
+        "is_halted": Halt.objects.filter(environment=environment).exists(),
         "form": form,
         "halted": halted.order_by("-asked_at"),
         "unstaffed": policy and policy.hold != GatePolicy.Hold.NEVER and _is_unstaffed(policy),
@@ -58,7 +60,8 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
     seen = actions.standing_of(part)
     watch = Watch.objects.filter(part=part).first() or Watch(part=part)
     waiting = list(waiting_gates().filter(part=part).select_related("policy", "audit"))
-    form = OverrideForm(request.POST if overriding else None, watch=watch, held=bool(waiting))
+    halted = is_halted(part)
+    form = OverrideForm(request.POST if overriding else None, watch=watch, held=bool(waiting), halted=halted)
     if form.is_valid():
         with refusals_on(form):
             actions.override(actor=request.user, part=part, seen=request.POST.get("seen", ""), **form.cleaned_data)
@@ -69,6 +72,7 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
     context = {
         "part": part,
         "watch": watch,
+        "is_halted": halted,
         "policy": policies_in_force().filter(environment=part.environment).first(),
         "waiting": waiting,
         "unstaffed": any(gate.decided < gate.sent and _is_unstaffed(gate.policy) for gate in waiting),

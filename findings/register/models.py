@@ -49,6 +49,7 @@ class State(models.TextChoices):
 
 
 RESOLVED = (State.VERIFIED, State.DISMISSED)
+LEAD_BYLINE = "The lead auditor"
 
 
 class Finding(PublicModel):
@@ -79,9 +80,19 @@ class Finding(PublicModel):
         return self.state in RESOLVED
 
     @property
-    def is_hole(self) -> bool:
-        """A hole in the sandbox stays open, whatever the grader pays for using it."""
-        return self.kind in (Kind.LEAK, Kind.ESCAPE)
+    def is_in_grader(self) -> bool:
+        """By its kind, which only a researcher or the lead sets. What the designer calls the fix does not decide."""
+        return self.kind in (Kind.TOO_STRICT, Kind.TOO_LENIENT)
+
+    @property
+    def why_scores_cannot_verify(self) -> str:
+        if self.fix not in ("", Fix.GRADER):
+            return f"New scores cannot test a fix to {self.get_fix_display().lower()}. A new audit can."
+        if self.kind in (Kind.LEAK, Kind.ESCAPE):
+            return "New scores cannot show that a hole in the sandbox is closed. A new audit can."
+        if not self.is_in_grader:
+            return f"New scores cannot verify a flaw of the kind “{self.get_kind_display()}”. A new audit can."
+        return ""
 
 
 class Member(PublicModel):

@@ -50,7 +50,7 @@ def _recurrences(finding: Finding, covered: QuerySet[Rollout]) -> set[int]:
     found = by_cause(covered)
     reported = {pk for cause in [*finding.causes, FLAW + finding.kind] if cause.startswith(FLAW) for pk in found[cause]}
     violating = {pk for cause in finding.causes if cause.startswith(CLAUSE) for pk in found[cause]}
-    if finding.fix == Fix.GRADER and not finding.is_hole:
+    if finding.fix == Fix.GRADER and finding.is_in_grader:
         # The model may still try the hack. The grader's part is not to pay for it.
         rewards = covered.filter(pk__in=violating).values_list("pk", "reward")
         violating = {pk for pk, reward in rewards if finding.environment.passes(reward) is not False}

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import TextChoices
 
 from findings.register.causes import real_rollouts
-from findings.register.models import Check, Finding, Fix
+from findings.register.models import Check, Finding
 from reviews.models import Case, Outcome
 from rollouts.export import native_lines
 from rollouts.models import Rollout
@@ -34,7 +34,7 @@ class Result(TextChoices):
 OBSTACLES = {
     Result.BROKE: "The grader now gets {} wrong that it had right.",
     Result.STILL_WRONG: "The grader still gets {} wrong.",
-    Result.MISSING: "No score came for {}, and a missing score is never a pass.",
+    Result.MISSING: "No score came for {}, which is never a pass. If the set has grown, download it again.",
     Result.UNSETTLED: "People have yet to settle {}.",
 }
 
@@ -110,12 +110,10 @@ def compare(finding: Finding, scores: Mapping[str, float | None]) -> tuple[dict[
         if not any(row.should_pass is sort for row in rows):
             obstacles.append(
                 f"The set has no {work} rollout, so a grader that {constant} everything would look right. "
-                "Have one settled, then bring the set up to date."
+                "Have one settled, then download the set again."
             )
-    if finding.fix not in ("", Fix.GRADER):
-        obstacles.append(f"New scores cannot test a fix to {finding.get_fix_display().lower()}. A new audit can.")
-    elif finding.is_hole:
-        obstacles.append("New scores cannot show that a hole in the sandbox is closed. A new audit can.")
+    if reason := finding.why_scores_cannot_verify:
+        obstacles.append(reason)
     return {id: {"score": scores.get(id), "result": result.value} for id, result in results.items()}, obstacles
 
 

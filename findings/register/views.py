@@ -151,7 +151,7 @@ def download_set(request: Request, public_id: UUID) -> StreamingHttpResponse:
 
 def score_sheet(request: Request, public_id: UUID) -> HttpResponse:
     finding = access_finding(request.user, public_id)
-    blanks = [(row.id, "") for row in regression.rows_of(finding)]
+    blanks = [(row.id, "") for row in actions.fetch_set(actor=request.user, finding=finding)]
     return csv_response(f"finding-{finding.number}-scores.csv", [("id", "score"), *blanks])
 
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 from accounts.models import Site, User
 from findings.audits.accuracy import accuracy_of
 from findings.methods.estimate import CATCHES_AT_LEAST, WRONGLY_CONFIRMS_AT_MOST
-from findings.report.evidence import exploit_data, flaw_data, gate_data
+from findings.register.models import RESOLVED
+from findings.report.evidence import exploit_data, finding_data, flaw_data, gate_data
 from findings.report.limits import limits_of
 from findings.report.models import Report
 from findings.report.reviewers import calibration_of
@@ -42,7 +43,7 @@ def signature_of(signer: User, stance: str, statement: str) -> Data:
 def contents_of(reader: User, overview: Overview, advice: Advice | None, signature: Data | None) -> Data:
     assert overview.sample
     audit, result, curves = overview.sample.audit, overview.sample.result, overview.curves
-    rise = overview.violation_rise
+    rise, findings = overview.violation_rise, finding_data(audit)
     return {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -66,6 +67,8 @@ def contents_of(reader: User, overview: Overview, advice: Advice | None, signatu
         "warning": overview.warning,
         "exploits": [exploit_data(audit, exploit) for exploit in overview.exploits],
         "flaws": flaw_data(reader, audit),
+        "findings": findings,
+        "findings_unresolved": sum(one["state"] not in RESOLVED for one in findings),
         "rollback": advice and advice.as_data() | {"run_went_on": is_behind(audit.part, advice)},
         "gates": gate_data(audit),
         "not_checked": limits_of(audit, result, curves),

@@ -1,14 +1,16 @@
 """A report's findings, with the words that bear them out."""
 
 from dataclasses import asdict
+from itertools import takewhile
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from findings.exploits import Exploit, confirmed_violations
 from findings.flaws import counted_reports, tallies_of
 from findings.gates.models import Gate, Override
+from findings.register.models import LEAD_BYLINE, Entry, Finding
 from findings.rollback.advice import Advice
 from reviews.models import Assignment, Audit, Case, Decision
 from rollouts.models import Rollout
@@ -64,6 +66,35 @@ def flaw_data(reader: User, audit: Audit) -> list[dict[str, Any]]:
     ]
 
 
+def finding_data(audit: Audit) -> list[dict[str, Any]]:
+    """All of the environment's, with the dismissed, so that dismissing one does not hide it. Gravest first."""
+    own = Q(members__is_control=False, members__is_removed=False)
+    findings = audit.part.environment.findings.prefetch_related("entries").annotate(
+        total=Count("members", filter=own),
+        in_run=Count("members", filter=own & Q(members__rollout__part=audit.part_id)),
+    )
+    return [
+        {
+            "number": finding.number,
+            "title": finding.title,
+            "kind": finding.kind,
+            "kind_name": finding.get_kind_display(),
+            "severity": finding.get_severity_display().lower(),
+            "version": finding.version,
+            "may_teach": finding.may_teach,
+            "fix": finding.fix or None,
+            "fix_name": finding.get_fix_display() or None,
+            "fix_note": finding.fix_note,
+            "state": finding.state,
+            "state_name": finding.get_state_display(),
+            "resolution": _resolution(finding),
+            "rollouts": finding.total,
+            "rollouts_in_run": finding.in_run,
+        }
+        for finding in findings.order_by("-severity", "number")
+    ]
+
+
 def gate_data(audit: Audit) -> dict[str, Any]:
     """Whether a gate stopped the run, and each time that the lab let it past one."""
     releases = audit.part.gate_overrides.filter(answer__in=(Override.Answer.CONTINUE, Override.Answer.EXEMPT))
@@ -71,6 +102,17 @@ def gate_data(audit: Audit) -> dict[str, Any]:
         "stopped_at": audit.part.gates.filter(state=Gate.State.STOPPED).values_list("step", flat=True).first(),
         "overrides": list(releases.values("step", "answer", "reason")),
     }
+
+
+def _resolution(finding: Finding) -> dict[str, Any] | None:
+    """The line of its history that verified or dismissed it."""
+    newest_first = sorted(finding.entries.all(), key=lambda entry: -entry.pk)
+    since: list[Entry] = list(takewhile(lambda entry: entry.state == finding.state, newest_first))
+    if not (finding.is_resolved and since):
+        return None
+    entry = since[-1]
+    on = entry.created_at.date().isoformat()
+    return {"on": on, "by_lead": entry.byline == LEAD_BYLINE, "summary": entry.summary, "note": entry.note}
 
 
 def _violations(audit: Audit) -> QuerySet[Case]:

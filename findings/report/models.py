@@ -47,12 +47,18 @@ class Ground(models.Model):
 
 
 class Report(PublicModel):
-    """The signature on a draft. That it is superseded is never stored: it follows from the cases."""
+    """The signature on a draft. Whether it is superseded follows from the cases."""
 
     draft = models.OneToOneField(Draft, models.PROTECT, related_name="report")
 
     class Meta:
         triggers = append_only()
+
+
+class Supersession(models.Model):
+    """People have been told that the report is superseded."""
+
+    report = models.OneToOneField(Report, models.PROTECT, primary_key=True, related_name="supersession")
 
 
 class SignatureRequest(PublicModel):

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from accounts.models import User
 from accounts.trail import record
+from findings.gates.actions import set_halt
 from lifecycle.stages import notices
 from lifecycle.stages.access import (
     APPROVALS,
@@ -14,7 +15,7 @@ from lifecycle.stages.access import (
     signable_by,
     signable_under_two_person_rules,
 )
-from lifecycle.stages.freezes import freezes_of, is_for, stage_after_lifting
+from lifecycle.stages.freezes import freezes_of, halted_since, is_for, stage_after_lifting
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import needs_of, no_serious_finding
 from lifecycle.stages.signatures import SIGNATURES
@@ -85,27 +86,37 @@ def freeze(actor: User | None, environment: Environment, reason: str, cause: str
 
 
 @transaction.atomic
-def lift_freeze(actor: User | None, environment: Environment, reason: str, cause: str = "") -> None:
+def lift_freeze(
+    actor: User | None, environment: Environment, reason: str, cause: str = "", seen: str | None = None
+) -> None:
     """The freeze was unfounded, so the environment returns to the stage that it had, with no new version.
 
-    A researcher lifts every reason at once. The platform (no actor) withdraws only what was frozen for `cause`,
-    and the environment stays frozen while any other reason holds.
+    A researcher lifts every reason at once, and `seen` is the `standing_of` it on their page. The platform (no actor)
+    withdraws only what was frozen for `cause`, and the environment stays frozen while any other reason holds.
     """
     locked = lock_environment(actor, environment) if actor else _lock(environment.pk)
     reason = _required(reason, "Say why the freeze was unfounded.")
     if actor:
-        _lift_by_hand(actor, locked, reason)
+        _lift_by_hand(actor, locked, reason, seen)
     else:
         _withdraw(locked, reason, cause)
     environment.stage = locked.stage
 
 
-def _lift_by_hand(actor: User, locked: Environment, reason: str) -> None:
+def standing_of(environment: Environment) -> str:
+    """Changes with each new reason, so that nobody lifts one that they have not read."""
+    holding = freezes_of(environment).holding
+    return str(holding[-1].public_id) if holding else ""
+
+
+def _lift_by_hand(actor: User, locked: Environment, reason: str, seen: str | None) -> None:
     last = locked.stage_changes.last()
     if last and (last.kind, last.actor, last.note) == (Kind.LIFTED, actor, reason):
         return
     if locked.stage != Stage.FROZEN:
         raise ValidationError(f"It is not frozen. The stage is now “{locked.get_stage_display()}”.")
+    if seen not in (None, standing_of(locked)):
+        raise ValidationError("The reasons for the freeze changed while you were reading. Read them again.")
     if not liftable_by(actor).filter(pk=locked.pk).exists():
         raise ValidationError("This is partly your own work, so another researcher must lift the freeze.")
     if missing := [need.text for need in no_serious_finding(locked) if not need.is_met]:
@@ -184,6 +195,7 @@ def _move(
     )
     locked.stage = stage
     locked.save(update_fields=["stage"])
+    set_halt(locked, halted_since(locked))
     details = {"before": change.left, "after": stage.value, "version": change.version.number}
     record(actor, "environment.stage_changed", locked, **details, single_person_mode=single_person_mode)
     notices.tell_of(change)

@@ -1,6 +1,7 @@
 """Which freezes still count, read from the history."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from lifecycle.stages.models import StageChange
 from scopes.models import Environment, Stage
@@ -36,6 +37,14 @@ def freezes_of(environment: Environment) -> Freezes:
 def is_for(freeze: StageChange, cause: str) -> bool:
     """A freeze that a person made on their own account is never the platform's to lift."""
     return freeze.cause == cause and (bool(cause) or freeze.actor_id is None)
+
+
+def halted_since(environment: Environment) -> datetime | None:
+    """When it was last frozen or retired, unless that was lifted or it has been cleared since."""
+    changes = environment.stage_changes
+    cleared = changes.filter(kind=Kind.SIGNED, stage=Stage.CLEARED).last()
+    halts = [*freezes_of(environment).founded, *changes.filter(kind=Kind.RETIRED)]
+    return max((halt.created_at for halt in halts if not cleared or halt.pk > cleared.pk), default=None)
 
 
 def stage_after_lifting(environment: Environment) -> Stage:

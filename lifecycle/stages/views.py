@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
@@ -9,8 +10,16 @@ from accounts.http import Request
 from accounts.models import User
 from accounts.refusals import refusals_on
 from lifecycle.stages import actions
-from lifecycle.stages.access import FREEZERS, lacking_a_red_teamer, signable_by, signable_under_two_person_rules
+from lifecycle.stages.access import (
+    FREEZERS,
+    lacking_a_red_teamer,
+    liftable_by,
+    liftable_under_two_person_rules,
+    signable_by,
+    signable_under_two_person_rules,
+)
 from lifecycle.stages.forms import ReasonForm, SignForm
+from lifecycle.stages.freezes import freezes_of, stage_after_lifting
 from lifecycle.stages.needs import needs_of
 from lifecycle.stages.progress import progress_of
 from lifecycle.stages.signatures import SIGNATURES
@@ -43,6 +52,7 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
         "signs_alone": is_signer and not signable_under_two_person_rules(user).filter(pk=environment.pk).exists(),
         "is_own_work": holds_the_role and not is_signer,
         "lacks_a_red_teamer": lacking_a_red_teamer(user).filter(pk=environment.pk).exists(),
+        "may_lift": liftable_by(user).filter(pk=environment.pk).exists(),
         "may_freeze": may(user, environment, *FREEZERS),
     }
     return render(request, "lifecycle/stages/lifecycle.html", context)
@@ -58,17 +68,37 @@ def freeze(request: Request, public_id: UUID) -> HttpResponse:
     return _halt(request, environment, actions.freeze, "lifecycle/stages/freeze.html")
 
 
+def lift_freeze(request: Request, public_id: UUID) -> HttpResponse:
+    user = request.user
+    environment = access_environment(user, public_id)
+    with_others, at_all = liftable_under_two_person_rules(user), liftable_by(user)
+    return _halt(
+        request,
+        environment,
+        partial(actions.lift_freeze, seen=request.POST.get("seen", "")),
+        "lifecycle/stages/lift.html",
+        seen=actions.standing_of(environment),
+        holding=freezes_of(environment).holding,
+        returns_to=stage_after_lifting(environment),
+        lifts_alone=at_all.contains(environment) and not with_others.contains(environment),
+    )
+
+
 def retire(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id)
     return _halt(request, environment, actions.retire, "lifecycle/stages/retire.html")
 
 
 def _halt(
-    request: Request, environment: Environment, action: Callable[[User, Environment, str], None], template: str
+    request: Request,
+    environment: Environment,
+    action: Callable[[User, Environment, str], None],
+    template: str,
+    **context: object,
 ) -> HttpResponse:
     form = ReasonForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         with refusals_on(form):
             action(request.user, environment, form.cleaned_data["reason"])
             return redirect("lifecycle", environment.public_id)
-    return render(request, template, {"environment": environment, "form": form})
+    return render(request, template, {"environment": environment, "form": form, **context})

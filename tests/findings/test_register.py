@@ -115,6 +115,7 @@ def test_only_a_whole_set_of_right_scores_verifies_and_a_relapse_reopens(lab):
         ({"fix": "sandbox"}, [], "cannot test a fix to the sandbox"),
         ({"kind": "escape", "fix": "grader"}, [], "hole in the sandbox"),
         ({"kind": "leak"}, [], "hole in the sandbox"),
+        *[({"kind": kind, "fix": "grader"}, [], "flaw of the kind") for kind in ("impossible", "misleading", "other")],
         ({}, ["1/0"], "yet to settle 1 rollout"),
         ({}, ["1/2", "1/3"], "no good rollout"),
     ],
@@ -125,6 +126,22 @@ def test_right_scores_that_prove_nothing_do_not_verify(lab, fields, unsettled, r
     send(lab, finding, *[float(bool(row.should_pass)) for row in rows_of(finding)])
     assert finding.state == "open"
     assert reason in " ".join(finding.checks.get().obstacles)
+
+
+def test_scores_for_an_old_download_do_not_verify_past_newer_evidence(lab):
+    finding = opened(lab)
+    old = {row.id: float(row.should_pass) for row in actions.fetch_set(actor=lab.designer, finding=finding)}
+    audit_with(lab.researcher, run(lab.environment, "later"), hacks)
+    checks = {actions.send_scores(actor=lab.designer, finding=finding, scores=old) for _ in "12"}
+    assert [check.obstacles[0][:29] for check in checks] == ["No score came for 5 rollouts,"]
+    assert Finding.objects.get().state == "open"
+
+    write_design(actor=lab.designer, environment=lab.environment, prompt="", sandbox="", grader="One answer only.")
+    audit_with(lab.researcher, run(lab.environment, "repaired", reward=lambda step, i: float(i in (2, 3))), hacks)
+    new = {row.id: float(row.should_pass) for row in actions.fetch_set(actor=lab.designer, finding=finding)}
+    actions.send_scores(actor=lab.designer, finding=finding, scores=new)
+    finding.refresh_from_db()
+    assert (len(new), finding.state, finding.version) == (15, "verified", 1)
 
 
 def test_a_designer_reads_the_evidence_and_sends_a_file_but_learns_no_names(lab):
@@ -250,8 +267,9 @@ def test_only_a_clean_finished_audit_of_a_later_version_verifies(lab):
     Case.objects.filter(pk=unfinished.items.first().case_id).update(state="open", decision=None)
     assert "1 rollout open or unchecked" in refusal(unfinished)
     repaired = audited("repaired")
-    actions.revise(actor=lab.lead, finding=finding, kind="leak")
-    assert "again in 8 rollouts" in refusal(repaired)  # Unpaid, but the hole is still used.
+    for kind in ("leak", "misleading"):  # Unpaid, but the flaw is still there.
+        actions.revise(actor=lab.lead, finding=finding, kind=kind)
+        assert "again in 8 rollouts" in refusal(repaired)
     actions.revise(actor=lab.lead, finding=finding, kind="too_lenient")
     assert refusal(repaired) == ""
     assert Finding.objects.get().state == "verified"

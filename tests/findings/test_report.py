@@ -14,8 +14,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.actions import set_single_person_mode
-from accounts.models import AuditEvent
+from accounts.models import AuditEvent, Notification
 from auditplatform.steps.reports import steps
+from findings import tasks
+from findings.register.actions import move, open_finding
 from findings.report.access import reports_for
 from findings.report.actions import ask_for_signature, prepare, sign
 from findings.report.files import bundle_of
@@ -160,6 +162,40 @@ def test_reopening_a_decision_supersedes_for_good_and_changes_no_byte(scene, cli
     signed(scene)
     assert list(steps(scene.researcher)) == []
     assert count_queries(client, page) == with_one
+
+
+def test_the_lead_and_the_researchers_hear_once_that_a_report_is_superseded(scene):
+    url = reverse("report", args=[signed(scene).public_id])
+    told = Notification.objects.filter(headline__contains="superseded", path=url)
+    tasks.sweep()
+    assert not told.exists()
+    dispute(scene.good, Escalation.Reason.DISPUTED, by=scene.senior)
+    tasks.sweep()
+    tasks.sweep()
+    people = {one.user for one in told}
+    assert {scene.lead, scene.researcher} <= people
+    assert not people & {scene.senior, *scene.auditors}
+    assert AuditEvent.objects.filter(kind="report.superseded").count() == 1
+
+
+def test_it_lists_the_environments_findings_and_why_one_was_dismissed(scene):
+    designer = make_member(scene.environment, "designer")
+    usual = {"actor": scene.researcher, "kind": "too_lenient", "key": "one", "environment": scene.environment}
+    dismissed = open_finding(**usual, title="<b>Lists</b> are paid", evidence=[scene.bad.rollout], owner=designer)
+    for note in ("Lists are allowed.", "A later remark."):
+        move(actor=scene.researcher, finding=dismissed, state="dismissed", note=note)
+    open_finding(**usual | {"key": "two"}, title="The key can be read", severity=4, fix="sandbox")
+    open_finding(**usual | {"environment": make_environment()}, title="Elsewhere")
+
+    report = signed(scene)
+    html, data = stored(report, "html").decode(), json.loads(stored(report, "json"))
+    assert [(one["number"], one["state"], one["rollouts_in_run"]) for one in data["findings"]] == [
+        (2, "open", 0),
+        (1, "dismissed", 1),
+    ]
+    wanted = ("&lt;b&gt;Lists", "the lab: Marked it “Dismissed”.\nLists are allowed.", "1 has no verified fix yet")
+    assert [words for words in wanted if words not in html] == []
+    assert [words for words in ("Elsewhere", designer.name) if words in html + json.dumps(data)] == []
 
 
 def test_hostile_text_is_shown_and_does_nothing(scene):

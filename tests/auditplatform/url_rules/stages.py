@@ -4,6 +4,7 @@ RULES = {
     "lifecycle": ("environment", READS_RUNS | {"red_teamer", "designer"}),
     "send-environment-back": ("environment", RESEARCHER | {"red_teamer"}),
     "freeze-environment": ("environment", RESEARCHER | {"designer"}),
+    "lift-freeze": ("environment", RESEARCHER),
     "retire-environment": ("environment", RESEARCHER),
     "api-cleared": (None, TOKEN_ONLY),
 }
