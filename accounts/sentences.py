@@ -91,6 +91,9 @@ SENTENCES = {
     "run.sent_to_review": "Sent {rollouts} rollouts of {target} to the front of the line",
     "grant.given": "Assigned {target} as {role} in environment {environment}",
     "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",
+    "grant.ended_by_conflict": "A conflict of interest ended the grant of {target} as {role} in {environment}",
+    "exposure.limits_set": "Changed the limits on how many environments an outsider may know",
+    "exposure.accepted": "Accepted that {target} knows {environments} environments",
     "grant.revoked": "Revoked the grant of {target} as {role} in environment {environment}",
 }
 
