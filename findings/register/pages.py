@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.utils.safestring import SafeString
 
-from findings.register.causes import CLAUSE, standing_reports
+from findings.register.causes import CLAUSE, real_rollouts, standing_reports
 from findings.register.models import Check, Finding
 from findings.register.regression import Result, Row
 from reviews.models import Case
@@ -44,6 +44,9 @@ def shown(finding: Finding, rows: Sequence[Row], check: Check | None, judging: b
     notes = defaultdict(list)
     for pk, note in standing_reports(evidence).filter(assignment__canary=None).values_list("rollout", "note"):
         notes[pk].append(note)
+    # A probe has no page among the runs.
+    in_runs = real_rollouts(finding.environment).filter(pk__in=[row.rollout.pk for row in rows])
+    linked = set(in_runs.values_list("pk", flat=True)) if judging else set()
     result = []
     for row, (rollout, words) in zip(rows, listed(row.rollout for row in rows), strict=True):
         decision = decisions.get(rollout.pk)
@@ -52,7 +55,7 @@ def shown(finding: Finding, rows: Sequence[Row], check: Check | None, judging: b
         result.append(
             Shown(
                 id=row.id,
-                link=str(rollout.public_id) if judging else "",
+                link=str(rollout.public_id) if rollout.pk in linked else "",
                 last_words=words,
                 quotes=[quote for quote in quotes if CLAUSE + quote.clause in finding.causes] or quotes,
                 notes=[note for note in dict.fromkeys(notes[rollout.pk]) if note],

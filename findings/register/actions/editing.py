@@ -12,7 +12,7 @@ from accounts.notifications.actions import notify
 from accounts.webhooks.actions import announce
 from findings.register.access import may_judge, possible_owners
 from findings.register.actions.history import log, path_of, tell
-from findings.register.actions.rules import lock, lock_unresolved
+from findings.register.actions.rules import check_unresolved, lock, lock_unresolved
 from findings.register.actions.sets import add_controls, add_members
 from findings.register.causes import suggestions_for
 from findings.register.models import Finding, Fix, Kind, Severity, State
@@ -91,6 +91,20 @@ def open_finding(
     )
     tell(entry, headline)
     return finding
+
+
+@transaction.atomic
+def add_probe(
+    *, finding: Finding, rollout: Rollout | None, should_pass: bool | None, version: int, severity: int, note: str
+) -> None:
+    """For a red team's confirmed probe, or a hole with no rollout. The caller has checked who confirmed it."""
+    finding = Finding.objects.select_for_update(no_key=True).get(pk=finding.pk)
+    check_unresolved(finding)
+    if rollout:
+        finding.members.get_or_create(rollout=rollout, defaults={"should_pass": should_pass})
+    finding.version, finding.severity = max(finding.version, version), max(finding.severity, severity)
+    _validate(finding, ())
+    log(None, finding, "gathered", f"Added what the red team found on version {version}", note)
 
 
 @transaction.atomic
