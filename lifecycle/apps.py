@@ -5,4 +5,5 @@ class LifecycleConfig(AppConfig):
     name = "lifecycle"
 
     def ready(self) -> None:
+        from lifecycle.portfolio import receivers as portfolio_receivers  # noqa: F401
         from lifecycle.stages import receivers  # noqa: F401  (connects them)

@@ -7,6 +7,8 @@ from django.urls import reverse
 
 from findings.register.access import unresolved
 from findings.register.models import Severity, State
+from lifecycle.portfolio.review import is_in_the_clear
+from lifecycle.redteam.coverage import wanted
 from lifecycle.stages.freezes import freezes_of
 from scopes.models import Environment, Stage
 
@@ -42,6 +44,11 @@ def a_fix(environment: Environment) -> Iterator[Need]:
         )
 
 
+def checked_probes(environment: Environment) -> Iterator[Need]:
+    for text, is_met in wanted(environment):
+        yield Need(text, is_met, reverse("red-team", args=[environment.public_id]))
+
+
 def no_serious_finding(environment: Environment) -> Iterator[Need]:
     if (serious := environment.findings.filter(severity__gte=Severity.HIGH)).exists():
         url = reverse("findings", args=[environment.public_id])
@@ -53,10 +60,15 @@ def no_serious_finding(environment: Environment) -> Iterator[Need]:
         yield Need(text, False, reverse("environment-design", args=[environment.public_id]))
 
 
+def no_portfolio_concern(environment: Environment) -> Iterator[Need]:
+    url = reverse("environment-signals", args=[environment.public_id])
+    yield Need("No open concern or unrecorded conflict in the portfolio", is_in_the_clear(environment), url)
+
+
 NEEDS: dict[str, list[Callable[[Environment], Iterator[Need]]]] = {
     Stage.DESIGN: [a_described_design, its_own_scope, a_fix],
-    Stage.RED_TEAM: [],
-    Stage.PORTFOLIO: [no_serious_finding],  # Shown to researchers only, so these may speak of other environments.
+    Stage.RED_TEAM: [checked_probes],
+    Stage.PORTFOLIO: [no_serious_finding, no_portfolio_concern],  # Shown to researchers only.
 }
 
 
