@@ -48,6 +48,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("environments", "Environments", user.is_researcher or roles & {Role.LEAD, Role.DESIGNER, Role.RED_TEAMER}),
         ("upload", "Import", user.is_researcher),
         ("people", "Admin" if user.is_admin else "Your team", user.is_admin or user.is_vendor_manager),
+        ("portfolio", "Portfolio", user.is_researcher),
         ("escalations", "Escalations", oversees),
         ("canary-pools", "Canaries", oversees),
         ("escapes", "Escapes", escapes["all"]),
