@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from auditplatform_client.gate import Gate
 from auditplatform_client.prompts import MARKER
-from auditplatform_client.server import TOO_LARGE, Refused, Server, Unreachable
-from auditplatform_client.spool import ROLLOUTS, Spool
+from auditplatform_client.server import TOO_LARGE, Refused, Unreachable
+from auditplatform_client.spool import ROLLOUTS
 
 log = logging.getLogger("auditplatform_client")
 
@@ -49,19 +50,18 @@ class Outcome:
 class BugReports:
     def __init__(
         self,
-        server: Server,
-        spool: Spool,
-        run: str,
+        gate: Gate,
         environment: str,
         line_of: Callable[[Mapping[str, Any]], bytes],
         poll_seconds: float,
-        give_up_after: float | None,
     ) -> None:
-        self._server, self._spool, self._run, self._environment = server, spool, run, environment
-        self._line_of, self._poll_seconds, self._give_up_after = line_of, poll_seconds, give_up_after
+        self._server, self._spool, self._run, self._environment = gate.server, gate.spool, gate.run, environment
+        self._gate = gate
+        self._line_of, self._poll_seconds, self._give_up_after = line_of, poll_seconds, gate.give_up_after
         self._quiet_until = 0.0  # So that a batch of reports meets a silent server's timeout once.
         self._notes: dict[str, str] = {}
-        self._places: dict[str, str | None] = {}
+        self._places: dict[str, str | None] = {}  # The server's last word on where to train.
+        self._training_in: dict[str, str] = {}  # For each environment of which the trainer has asked that.
 
     def file(self, rollout: Mapping[str, Any], **shared: Any) -> Outcome:
         """In place of `send`. `reward` is the score that the policy saw. Raises Refused for a wrong token."""
@@ -155,8 +155,17 @@ class BugReports:
         except Unreachable as error:
             if environment not in self._places:
                 raise
-            log.warning("%s Going by its last word on where to train.", error)
-        return self._places[environment]
+            log.info("%s Going by its last word on where to train.", error)
+        place, before = self._places[environment], self._training_in.setdefault(environment, environment)
+        if place and place != before:
+            self._gate.move(before, place)
+            self._training_in[environment] = place
+        return place
+
+    def follow_freezes(self) -> None:
+        """While a gate waits: a trainer that goes by `where_to_train` need not wait for a frozen environment."""
+        for environment in list(self._training_in):
+            self.where_to_train(environment)
 
     def _post(self, line: bytes) -> Outcome:
         row = json.loads(line)

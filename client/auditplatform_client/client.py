@@ -60,9 +60,7 @@ class Client:
         self._spool = Spool(root.expanduser().absolute() / f"{environment[:50]}-{key}")
         self._sender = Sender(self._server, self._spool, self.run)
         self._gate = Gate(self._server, self._spool, self.run, environment, gate_every, continue_if_unreachable_for)
-        self.bugs = BugReports(
-            self._server, self._spool, self.run, environment, self._line, poll_seconds, continue_if_unreachable_for
-        )
+        self.bugs = BugReports(self._gate, environment, self._line, poll_seconds)
         self._is_closed = False
         self._start()
         atexit.register(self.close)
@@ -111,7 +109,10 @@ class Client:
     def check_gate(self, step: int) -> str:
         """One try: "continue", "wait" or "stop". For processes that must share the answer while they wait."""
         self._keep_running()
-        return self._gate.check(operator.index(step), lambda: self.flush(self.poll_seconds))
+        answer = self._gate.check(operator.index(step), lambda: self.flush(self.poll_seconds))
+        if answer == WAIT:
+            self.bugs.follow_freezes()
+        return answer
 
     def flush(self, timeout: float | None = None) -> bool:
         """Wait until all that is in the spool now has been delivered or refused. False if the time ran out."""

@@ -32,6 +32,7 @@ class Gate:
         self._passed = 0  # The last step that was let through.
         self._is_held = False  # The server's last word was wait or stop.
         self._went_on_blind = False
+        self._answers_owed = 0
         self._silent_since: float | None = None
         self._said = ""
 
@@ -41,6 +42,12 @@ class Gate:
         if (step := self._passed) and not self.spool.names() and self._ask(step) != CONTINUE and step == self._passed:
             self._is_held = True
 
+    def move(self, old: str, new: str) -> None:
+        """A frozen environment holds whoever names it, so a run that has left one must stop naming it."""
+        self.environments = self.environments - {old} | {new}
+        # This step's and the next: the server ties the run's other gates to `new` only once it has rollouts there.
+        self._answers_owed = 2
+
     def check(self, step: int, flush: Callable[[], bool]) -> str:
         """One try, of bounded length. Raises Refused."""
         if step < self._passed:  # The trainer went back to a checkpoint.
@@ -49,11 +56,12 @@ class Gate:
             answer = self._try(step, flush)
             if answer != CONTINUE:
                 return answer
+        self._answers_owed = max(0, self._answers_owed - 1)
         self._passed, self._silent_since, self._said = step, None, ""
         return CONTINUE
 
     def _is_due(self, step: int) -> bool:
-        if self._is_held:
+        if self._is_held or self._answers_owed:
             return True
         if self._every is None and not self._own:  # Then any step may be a gate.
             return step > 0 and not self._went_on_blind

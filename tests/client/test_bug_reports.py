@@ -25,6 +25,7 @@ def judging(status, **fields):
             return 200, {"report": outcome_of(body["rollout"]["id"])}
         if path.startswith("bug-reports/"):
             return 200, outcome_of(path.split("/")[1], status, **fields)
+        return None
 
     return answer
 
@@ -105,3 +106,24 @@ def test_a_listing_follows_its_cursor_and_not_the_address_that_it_is_given(stub,
     stub.fault = pages
     assert [one.id for one in connect(stub.url).bugs.outcomes(step=0)] == ["a", "b"]
     assert "/elsewhere" not in stub.paths
+
+
+def test_a_run_that_goes_by_where_to_train_leaves_a_frozen_environment_at_its_gate(stub, connect):
+    frozen, questions = set(), []
+
+    def server(path, body):
+        if path == "gate/":
+            questions.append((body["step"], body["environments"]))
+            return 200, {"answer": "wait" if frozen & set(body["environments"]) else "continue"}
+        return 200, {"every": [10], "cleared": not frozen, "note": "", "backup": "spare"}
+
+    stub.fault = server
+    client, unaware = connect(stub.url), connect(stub.url)
+    assert client.bugs.where_to_train() == "sums"
+    frozen.add("sums")
+    assert [unaware.check_gate(10) for _ in range(2)] == ["wait", "wait"]
+    questions.clear()
+    assert [client.check_gate(step) for step in (10, 10, 11, 12)] == ["wait", *["continue"] * 3]
+    frozen.clear()
+    assert (client.bugs.where_to_train(), client.check_gate(13)) == ("sums", "continue")
+    assert questions == [(10, ["sums"]), (10, ["spare"]), (11, ["spare"]), (13, ["sums"])]
