@@ -111,13 +111,3 @@ class Judgement(PublicModel):
     class Meta:
         ordering = ["id"]
         triggers = append_only()
-
-
-class Reading(models.Model):
-    """A judge was shown this report's rollout with its score."""
-
-    report = models.ForeignKey(BugReport, models.CASCADE, related_name="readings", db_index=False)
-    reader = models.ForeignKey(User, models.PROTECT, related_name="+")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["report", "reader"], name="one_reading_per_judge")]
