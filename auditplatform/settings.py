@@ -185,6 +185,7 @@ CELERY_BEAT_SCHEDULE = {
         "scopes.tasks.sweep",
         "accounts.tasks.sweep",
         "findings.tasks.sweep",
+        "lifecycle.tasks.sweep",
     )
 }
 

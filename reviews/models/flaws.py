@@ -17,9 +17,9 @@ class Debrief(models.Model):
 
 
 class Showing(models.Model):
-    """A sibling that someone saw with its score, and so can never judge blind."""
+    """A rollout that someone saw with its score, and so can never judge blind: a sibling, or a bug report's."""
 
-    debrief = models.ForeignKey(Debrief, models.PROTECT, related_name="showings", db_index=False)
+    debrief = models.ForeignKey(Debrief, models.PROTECT, null=True, related_name="showings", db_index=False)
     number = models.PositiveSmallIntegerField(help_text="Names it in a URL, in place of the rollout's id.")
     viewer = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     rollout = models.ForeignKey(Rollout, models.PROTECT, related_name="showings")

@@ -26,7 +26,7 @@ GROUPS: dict[str, list[Tab]] = {
     ],
     "Findings and bugs": [
         ("findings", "Findings", "findings", (Role.LEAD, Role.DESIGNER)),
-        ("bugs", "Bug reports", "bug-reports", (Role.LEAD, Role.DESIGNER)),
+        ("bugs", "Bug reports", "bug-reports", (Role.SENIOR, Role.LEAD, Role.DESIGNER)),
     ],
     "People and canaries": [
         ("grants", "People", "grants", ()),
