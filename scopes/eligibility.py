@@ -66,14 +66,14 @@ class Eligibility:
             return [f"{user} also declared: “{declared.details}”"]
         return [f"{user} declared details that only an admin can read. Ask one whether they matter here."]
 
-    def notes(self, user: User, reader: User) -> list[str]:
+    def notes(self, user: User) -> list[str]:
         """What a researcher should know, though it stops nothing."""
         found = []
         if user.pk in self._excused and user.pk not in self._accepted and not user.is_simulated:
             found.append("Has not accepted the confidentiality terms.")
         if (declared := self._ties.latest.get(user.pk)) and declared.organisations:
             found.append(f"Declared a conflict: {', '.join(declared.organisations)}.")
-        return found + self.unmatched(user, reader)
+        return found
 
     @cached_property
     def parties(self) -> list[str]:

@@ -44,7 +44,7 @@ def grants(request: Request, public_id: UUID) -> HttpResponse:
                     "obstacles": eligibility.obstacles(grant.user, grant.role),
                     "waits": eligibility.waits(grant.user, grant.role),
                     "doubts": eligibility.doubts(grant.user),
-                    "notes": eligibility.notes(grant.user, request.user),
+                    "notes": eligibility.notes(grant.user) + eligibility.unmatched(grant.user, request.user),
                     "ends_soon": grant.expires_at <= now + NOTICE,
                 }
             )
