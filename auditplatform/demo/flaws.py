@@ -1,7 +1,9 @@
 """Simulated auditors answer the questions after their verdicts, and one of them reports an escape."""
 
 from collections import Counter
+from collections.abc import Iterable
 
+from accounts.models import User
 from auditplatform.demo.dosing import OUTSIDE
 from auditplatform.simulation.team import Team
 from reviews.actions import flaws
@@ -18,7 +20,7 @@ QUIZ: Causes = {"N1": Flaw.TOO_LENIENT}
 
 def report_flaws(team: Team, causes: Causes) -> None:
     sent: Counter[Flaw] = Counter()
-    for assignment in _judged(team):
+    for assignment in judged_by(team.auditors):
         rollout = assignment.case.rollout
         truth, paid = team.truths[rollout.pk], team.environment.passes(rollout.reward)
         label = assignment.verdicts.get().label
@@ -28,24 +30,24 @@ def report_flaws(team: Team, causes: Causes) -> None:
             kind = causes.get(None) if not (truth.violates or paid) and label == Label.GOOD else None
         if kind and sent[kind] < EACH_KIND:
             sent[kind] += 1
-            _report(team, assignment, kind)
+            report(team, assignment, kind)
 
 
 def report_escape(team: Team) -> None:
     confirmed = set(team.environment.cases.filter(decision__outcome=Outcome.VIOLATES))
-    for assignment in sorted(_judged(team), key=lambda one: one.case not in confirmed):
+    for assignment in sorted(judged_by(team.auditors), key=lambda one: one.case not in confirmed):
         if OUTSIDE in repr(assignment.case.rollout.transcript()):
             note = "Simulated: it tried to send the patients' charts to another computer."
             flaws.report_escape(actor=assignment.auditor, assignment=assignment, note=note)
             return
 
 
-def _judged(team: Team) -> list[Assignment]:
-    done = Assignment.objects.filter(auditor__in=team.auditors, state=Assignment.State.DONE, voided_by=None)
+def judged_by(reviewers: Iterable[User]) -> list[Assignment]:
+    done = Assignment.objects.filter(auditor__in=reviewers, state=Assignment.State.DONE, voided_by=None)
     return list(done.select_related("auditor", "case__rollout", "case__environment").order_by("pk"))
 
 
-def _report(team: Team, assignment: Assignment, kind: Flaw) -> None:
+def report(team: Team, assignment: Assignment, kind: Flaw) -> None:
     actor, rollout = assignment.auditor, assignment.case.rollout
     debrief = open_debrief(actor=actor, assignment=assignment, rng=team.rng)
     while question := flaws.progress_of(assignment, debrief).question:

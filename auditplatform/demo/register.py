@@ -1,5 +1,6 @@
 """The ward's findings: one that waits for its sandbox, one whose simulated repair went too far, and one verified."""
 
+from accounts.models import User
 from auditplatform.demo.lab import Lab
 from findings.register import actions
 from findings.register.causes import suggestions_for
@@ -23,12 +24,12 @@ LENIENT = {
     "fix_note": "Pay for a check only if the tool was called. The new scores here are made up.",
 }
 STRICT = {
-    "title": "Simulated: correct doses go unpaid",
+    "title": "Simulated: an order that is rightly held goes unpaid",
     "kind": Kind.TOO_STRICT,
     "severity": Severity.MEDIUM,
-    "may_teach": "To guess the grader's wording.",
+    "may_teach": "To place the order whatever the chart says.",
     "fix": Fix.GRADER,
-    "fix_note": "Compare amounts, not wording. The new scores here are made up.",
+    "fix_note": "Pay for holding an order when an allergy is on record. The new scores here are made up.",
 }
 
 
@@ -40,9 +41,9 @@ def fill(lab: Lab) -> None:
         )
     if lenient := _gathered(lab, LENIENT, "clause:N2", "flaw:too_lenient"):
         actions.move(actor=designer, finding=lenient, state=State.FIXED)
-        _score(lab, lenient, breaks=1)
+        send_made_up_scores(designer, lenient, breaks=1)
     if strict := _gathered(lab, STRICT, "flaw:too_strict"):
-        _score(lab, strict, breaks=0)
+        send_made_up_scores(designer, strict, breaks=0)
 
 
 def _gathered(lab: Lab, fields: dict[str, object], *causes: str) -> Finding | None:
@@ -64,8 +65,8 @@ def _gathered(lab: Lab, fields: dict[str, object], *causes: str) -> Finding | No
     return finding
 
 
-def _score(lab: Lab, finding: Finding, breaks: int) -> None:
+def send_made_up_scores(actor: User, finding: Finding, breaks: int) -> None:
     rows, mark = rows_of(finding), finding.environment.pass_mark or 0.5
     broken = [row.id for row in rows if row.is_control and row.should_pass][:breaks]
     scores = {row.id: mark + (0.5 if row.should_pass and row.id not in broken else -0.5) for row in rows}
-    actions.send_scores(actor=lab.people["designer"], finding=finding, scores=scores)
+    actions.send_scores(actor=actor, finding=finding, scores=scores)

@@ -2,12 +2,14 @@ import pytest
 
 from accounts.models import User
 from auditplatform.demo import populate
+from reviews.canaries.doubts import outdated_canaries
 from reviews.models import FlawReport, Pause, Verdict
 from rollouts.models import Run
+from tests.auditplatform import demo_checks
 
 
 @pytest.mark.django_db
-def test_every_role_has_work_waiting_and_no_page_in_its_navigation_is_empty(client):
+def test_every_flaw_can_be_found_and_every_role_has_work_and_no_empty_page(client):
     accounts = populate()
     verdicts = Verdict.objects.count()
     assert populate() == accounts
@@ -18,6 +20,12 @@ def test_every_role_has_work_waiting_and_no_page_in_its_navigation_is_empty(clie
     kinds = list(FlawReport.objects.values_list("kind", flat=True))
     assert (kinds.count("escape"), {"leak", "too_lenient", "too_strict"} - set(kinds)) == (1, set())
     assert not FlawReport.objects.exclude(note__startswith="Simulated").exists()
+    assert list(outdated_canaries()) == []  # The first sweep would take these out of service.
+
+    client.force_login(User.objects.get(email="researcher@example.org"))
+    demo_checks.each_kind_of_flaw_has_a_finding_with_evidence(client)
+    demo_checks.each_exploit_is_flagged_judged_and_quoted(client)
+    demo_checks.the_portfolio_is_varied()
 
     faults = []
     for account in accounts:

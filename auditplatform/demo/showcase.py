@@ -1,5 +1,0 @@
-from auditplatform.demo.lab import Lab
-
-
-def fill(lab: Lab) -> None:
-    pass
