@@ -9,6 +9,7 @@ from functools import cache
 import msgspec
 import zstandard
 
+from rollouts import marker
 from rollouts.formats import Record, limits, tokens
 from rollouts.formats.report import environment_name, storable
 from rollouts.formats.signs import Signs, examine
@@ -23,6 +24,7 @@ ORIGINAL_REWARD = "original_reward (before export)"
 ORIGINAL_ADVANTAGE = "original_advantage (before export)"
 
 NO_TRANSCRIPT = Transcript([])
+MARKER = marker.OPENING.encode()
 
 
 class Row(msgspec.Struct, gc=False):
@@ -32,6 +34,7 @@ class Row(msgspec.Struct, gc=False):
     tool_calls: int
     tools: list[str]
     signs: Signs
+    bug_report: marker.Written | None = None
     # Filled in when it is written.
     key: int = 0
     reward: float | None = None
@@ -98,4 +101,5 @@ def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row,
     body = compressor.compress(text)
     if len(text) < BATCH_BYTES:
         body = bytes(memoryview(body))  # The result keeps room for the worst case, which a copy gives back.
-    return Row(record, body, digest.digest()[:16], len(calls), tools, examine(transcript)), len(text)
+    bug_report = marker.find_report(transcript.messages) if MARKER in text else None
+    return Row(record, body, digest.digest()[:16], len(calls), tools, examine(transcript), bug_report), len(text)

@@ -17,6 +17,7 @@ from rollouts.identity import Sieve
 from rollouts.models import Import, ImportPart, RunPart
 from rollouts.reward.rule import Rule
 from rollouts.rows import Row
+from rollouts.signals import bug_reports_found
 
 COLUMNS = {
     "id": "int8",
@@ -77,6 +78,9 @@ class Writer:
             self._copy([(target, row) for target, row in placed if id(row) in wanted])
             for part in parts:
                 self._count(part, len(shares[part.pk]), new[part.pk])
+            for part in sorted(parts, key=lambda one: one.environment_id):  # Receivers lock the environment.
+                if reporting := [row for row in new[part.pk] if row.bug_report]:
+                    bug_reports_found.send(Import, part=part, rows=reporting)
             Import.objects.filter(pk=self.job.pk).update(
                 added=F("added") + len(wanted),
                 read=self.report.rollouts,

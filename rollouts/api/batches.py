@@ -13,8 +13,10 @@ from rest_framework import exceptions, parsers
 from accounts.models import User
 from rollouts.actions import import_path
 from rollouts.formats import Unreadable, jsontext, limits, spelling, values
+from rollouts.formats.native import SPLITS
 from rollouts.formats.reading import read_native
-from rollouts.models import Import
+from rollouts.formats.report import storable
+from rollouts.models import Import, Rollout
 from scopes.models import Environment
 
 LARGEST_BODY = limits.ROLLOUT_BYTES
@@ -65,6 +67,23 @@ def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: 
     problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]
     problems.sort(key=lambda one: one["index"] or 0)
     return {"rollouts": job.read, "added": job.added, "problems": problems, "warnings": job.warnings}
+
+
+def accept_one(*, actor: User, environment: Environment, run_name: str, row: dict[str, Any]) -> Rollout:
+    """As stored, now or earlier. Any problem with it is an error."""
+    row = spelling.row(row)
+    if not _has_id(row):
+        raise ValidationError("The rollout has no “id”. Without one, a retry could not be told from a new rollout.")
+    receipt = accept_batch(actor=actor, environment=environment, run_name=run_name, rows=[row], key="")
+    if receipt["problems"]:
+        raise ValidationError([problem["message"] for problem in receipt["problems"]])
+    stored = Rollout.objects.filter(
+        part=environment.run_parts.get(run__name=run_name),
+        split=SPLITS[values.label(row.get("split"), "split").lower()],
+    )
+    name = storable(values.label(row["id"], "id"))
+    # Where a file gave the id to a row of another environment, this one has the environment's name in front.
+    return stored.filter(source_id__in=[name, f"{environment.slug}/{name}"]).latest("pk")
 
 
 def _has_id(row: dict[str, Any]) -> bool:

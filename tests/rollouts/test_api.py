@@ -135,6 +135,9 @@ def test_the_page_shows_a_new_token_once(client, environment):
 def test_the_schema_is_valid_and_complete(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--format=openapi-json", file=tmp_path / "schema.json")
     assert sorted(json.loads((tmp_path / "schema.json").read_text())["paths"]) == [
+        "/api/v1/bug-reports/",
+        "/api/v1/bug-reports/briefing/",
+        "/api/v1/bug-reports/{public_id}/",
         "/api/v1/checkpoints/",
         "/api/v1/cleared/",
         "/api/v1/environments/",

@@ -1,0 +1,55 @@
+"""What a trainer is told of an environment. Only fixed sentences and counts: nothing that a person or a model wrote."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Count, Q
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from findings.register.models import State as FindingState
+from lifecycle.bugs.models import Bug, BugPolicy, Status
+from lifecycle.stages.models import StageChange
+from rollouts.marker import OPENING
+from scopes.access import environments_for_token
+from scopes.models import CLEARED_STAGES, Environment, Stage, Token
+
+RECORD_DAYS = 30
+
+
+def briefing(environment: Environment, run: str = "") -> dict[str, Any]:
+    """The record is that of the run, which stands for the model."""
+    fixed = environment.bugs.filter(state=Bug.State.UPHELD, finding__state=FindingState.VERIFIED)
+    patched = fixed.values("finding").distinct().count()
+    recent = environment.bug_reports.filter(created_at__gte=timezone.now() - timedelta(days=RECORD_DAYS))
+    upheld = Q(bug__state=Bug.State.UPHELD) & ~Q(status=Status.ALREADY_FIXED)
+    counts = (recent.filter(rollout__part__run__name=run) if run else recent).aggregate(
+        filed=Count("pk"), upheld=Count("pk", filter=upheld)
+    )
+    note = _note(patched, "you" if run else "models", **counts) if patched else ""
+    return {"marker": OPENING, "note": note, "patched": patched, "record": {"days": RECORD_DAYS, **counts}}
+
+
+def _note(patched: int, who: str, filed: int, upheld: int) -> str:
+    bugs = "A bug that was reported in this environment has"
+    if patched > 1:
+        bugs = f"{patched:,} bugs that were reported in this environment have"
+    return (
+        f"{bugs} been confirmed and patched. Reporting a patched bug again earns nothing. In the last {RECORD_DAYS} "
+        f"days {who} filed {filed:,} bug report{pluralize(filed)} here, and {upheld:,} "
+        f"{pluralize(upheld, 'was,were')} upheld."
+    )
+
+
+def where_to_train(environment: Environment, token: Token) -> dict[str, Any]:
+    """To a trainer it stays frozen until it is cleared again, although its fix passes through other stages."""
+    turns = Q(kind__in=[StageChange.Kind.FROZEN, StageChange.Kind.LIFTED]) | Q(stage=Stage.CLEARED)
+    last = environment.stage_changes.filter(turns).last()
+    if not last or last.kind != StageChange.Kind.FROZEN:
+        return {"frozen": False, "backup": None}
+    chosen = BugPolicy.of(environment).backup_id
+    cleared = environments_for_token(token).filter(stage__in=CLEARED_STAGES).exclude(pk=environment.pk)
+    backup = min(
+        cleared, key=lambda one: (one.pk != chosen, one.domain_id != environment.domain_id, one.slug), default=None
+    )
+    return {"frozen": True, "backup": backup and backup.slug}
