@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -189,10 +189,10 @@ def lacking_a_clause(concern: Concern) -> list[Environment]:
 
 def _fix_in(environment: Environment, concern: Concern) -> str:
     since = (concern.entries.filter(step=Step.REOPENED).last() or concern).created_at
-    verified = Entry.objects.filter(finding__environment=environment, state=FindingState.VERIFIED)
-    findings = environment.findings.filter(state=FindingState.VERIFIED).exclude(
-        pk__in=verified.filter(created_at__lte=since).values("finding")
-    )
+    entries = Entry.objects.filter(finding=OuterRef("pk"))
+    was_verified = Exists(entries.filter(state=FindingState.VERIFIED, created_at__lte=since))
+    reopened = Exists(entries.filter(created_at__gt=since).exclude(state=FindingState.VERIFIED))
+    findings = environment.findings.filter(~was_verified | reopened, state=FindingState.VERIFIED)
     facts = [f"Finding {finding.number} is verified." for finding in findings.order_by("number")]
     if (version := environment.current_version()).created_at > since:
         facts.append(f"Its design is at a new version, {version.number}.")
