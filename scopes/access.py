@@ -15,6 +15,8 @@ from scopes.models import REVIEWING_ROLES, Environment, Grant, Role, Token
 # Beside researchers: who reads the prompt, sandbox and grader, and who writes those and the scope.
 DESIGN_READERS = (Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)
 AUTHORS = (Role.DESIGNER,)
+# Beside researchers: who may propose a change to a scope.
+PROPOSERS = (Role.RED_TEAMER, Role.DESIGNER)
 
 
 def live_grants() -> QuerySet[Grant]:

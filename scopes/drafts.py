@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass
 
-from scopes.models import ClauseKind, Role
-
-# Beside researchers: who may propose a change to a scope.
-PROPOSERS = (Role.RED_TEAMER, Role.DESIGNER)
+from scopes.models import ClauseKind
 
 
 @dataclass(frozen=True)

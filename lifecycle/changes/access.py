@@ -1,13 +1,35 @@
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import Site, User
 from lifecycle.changes.models import Proposal, ScopeQuestion
-from scopes.access import AUTHORS, DESIGN_READERS, environments_for, live_grants
-from scopes.drafts import PROPOSERS
-from scopes.models import SENIOR_ROLES, Environment, Role
+from lifecycle.stages.models import StageChange
+from reviews.models import Decision, Verdict
+from scopes.access import AUTHORS, DESIGN_READERS, PROPOSERS, environments_for, live_grants
+from scopes.models import SENIOR_ROLES, Environment, Role, Stage
 
 # Beside researchers: who may put a question to the designer.
 ASKERS = (Role.RED_TEAMER, *SENIOR_ROLES)
+
+
+def fresh_drafts() -> QuerySet[Environment]:
+    """Never out of design, and with nothing judged: nobody relies on their scopes yet."""
+    moved = StageChange.objects.filter(environment=OuterRef("pk")).exclude(stage=Stage.DESIGN)
+    judged = Verdict.objects.filter(assignment__case__environment=OuterRef("pk"))
+    decided = Decision.objects.filter(case__environment=OuterRef("pk"))
+    return Environment.objects.filter(~Exists(moved), ~Exists(judged), ~Exists(decided), stage=Stage.DESIGN)
+
+
+def changed_without_approval(user: User) -> QuerySet[Environment]:
+    """Where this person's edit of the scope is saved at once. A first version has nothing to be compared with."""
+    if user.is_researcher and Site.load().single_person_mode:
+        return environments_for(user)
+    unwritten = Q(pk__in=Environment.objects.filter(scopes=None))
+    fresh = Q(pk__in=fresh_drafts()) if user.is_researcher else Q()
+    return environments_for(user, *AUTHORS).filter(unwritten | fresh)
+
+
+def needs_approval(user: User, environment: Environment) -> bool:
+    return not changed_without_approval(user).filter(pk=environment.pk).exists()
 
 
 def proposals_for(user: User) -> QuerySet[Proposal]:

@@ -18,10 +18,10 @@ from lifecycle.changes import access
 from lifecycle.changes.impact import tell_of_touched_cases
 from lifecycle.changes.models import Proposal, Remark, Revision
 from lifecycle.changes.wording import Wording, compare, merge_into
-from scopes.access import DESIGN_READERS, may
+from scopes.access import DESIGN_READERS, PROPOSERS, may
 from scopes.actions.rules import lock_environment
 from scopes.actions.scopes import checked_wording, write_scope
-from scopes.drafts import PROPOSERS, ClauseDraft
+from scopes.drafts import ClauseDraft
 from scopes.models import Environment, ScopeVersion
 
 State = Proposal.State
@@ -143,16 +143,13 @@ def _checked(
     base = environment.scopes.filter(number=based_on).first()
     if base is None:
         raise ValidationError(f"This scope has no version {based_on} to change.")
-    purpose, clauses = checked_wording(purpose, clauses)
     before = Wording.of_scope(base)
-    # A key that the base lacks, or that comes twice, marks a new clause.
-    free = {(one.key, one.kind): one.key for one in before.clauses}
-    clauses = [ClauseDraft(str(one.kind), one.text, free.pop((one.key, one.kind), "")) for one in clauses]
-    if not compare(before, Wording(purpose, clauses)):
+    after = before.edited(*checked_wording(purpose, clauses))
+    if not compare(before, after):
         raise ValidationError("Nothing has changed yet. Reword, add or remove a clause first.")
     if not note.strip():
         raise ValidationError("Say why the scope should change.")
-    return {"base": base, "purpose": purpose, "clauses": [asdict(one) for one in clauses], "note": note.strip()}
+    return {"base": base, **asdict(after), "note": note.strip()}
 
 
 def _lock(actor: User, proposal: Proposal, allowed: QuerySet[Proposal]) -> Proposal:

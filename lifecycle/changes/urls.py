@@ -1,8 +1,9 @@
 from django.urls import path
 
-from lifecycle.changes.views import impact, overview, proposals, questions
+from lifecycle.changes.views import edit, impact, overview, proposals, questions
 
 urlpatterns = [
+    path("environments/<uuid:public_id>/scope/edit/", edit.edit_scope, name="edit-scope"),
     path("environments/<uuid:public_id>/changes/", overview.changes, name="scope-changes"),
     path("environments/<uuid:public_id>/changes/propose/", proposals.propose, name="propose-scope"),
     path("environments/<uuid:public_id>/changes/ask/", questions.ask, name="ask-designer"),

@@ -1,7 +1,7 @@
 """Comparing and merging a scope's words, clause by clause."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -24,6 +24,17 @@ class Wording:
     @classmethod
     def of_revision(cls, revision: Revision) -> "Wording":
         return cls(revision.purpose, [ClauseDraft(**one) for one in revision.clauses])
+
+    def edited(self, purpose: str, clauses: Sequence[ClauseDraft]) -> "Wording":
+        """New words under these keys. A clause with an unknown or repeated key is new, unless it reads as one here."""
+        free = {(one.key, one.kind): one for one in self.clauses}
+        matches = [free.pop((one.key, one.kind), None) for one in clauses]
+        drafts = []
+        for clause, match in zip(clauses, matches, strict=True):
+            if match is None and (match := next((one for one in free.values() if _alike(one, clause)), None)):
+                del free[match.key, match.kind]
+            drafts.append(ClauseDraft(str(clause.kind), clause.text, match.key if match else ""))
+        return Wording(purpose, drafts)
 
     def keyed(self) -> dict[str, ClauseDraft]:
         return {PURPOSE: ClauseDraft("", self.purpose, PURPOSE)} | {one.key: one for one in self.clauses if one.key}
@@ -110,6 +121,15 @@ def merge(base: Wording, proposed: Wording, current: Wording, choices: Mapping[s
         if not any(_alike(clause, other) for other in kept):
             kept.append(clause)
     return Merged(Wording(kept[0].text, kept[1:]), conflicts)
+
+
+def without_changes_in(later: Wording, base: Wording, proposed: Wording) -> Wording:
+    """`proposed`, less those of its changes to `base` that `later` had already made."""
+    old, ours, theirs = base.keyed(), proposed.keyed(), later.keyed()
+    keyed = [was if _alike(ours.get(key), theirs.get(key)) else ours.get(key) for key, was in old.items()]
+    purpose, *kept = filter(None, keyed)
+    added = [one for one in proposed.unkeyed() if not any(_alike(one, other) for other in later.clauses)]
+    return Wording(purpose.text, kept + added)
 
 
 def merge_into(scope: ScopeVersion, revision: Revision, choices: Mapping[str, str] | None = None) -> Merged:

@@ -3,7 +3,6 @@ from django.urls import path
 from rollouts.api import scans, views
 
 urlpatterns = [
-    path("environments/", views.Environments.as_view(), name="api-environments"),
     path("runs/", views.Runs.as_view(), name="api-runs"),
     path("rollouts/", views.Rollouts.as_view(), name="api-rollouts"),
     path("rollouts/<uuid:public_id>/", views.OneRollout.as_view(), name="api-rollout"),

@@ -33,13 +33,6 @@ def rollouts_in(parts: QuerySet[RunPart]) -> QuerySet[Rollout]:
     return Rollout.objects.filter(part__in=list(parts)).prefetch_related("part__run", "part__environment")
 
 
-class Environments(APIView):
-    @extend_schema(responses=serializers.EnvironmentSerializer(many=True))
-    def get(self, request: Request) -> Response:
-        """The environments that this token covers."""
-        return Response(serializers.EnvironmentSerializer(environments_for_token(token_of(request)), many=True).data)
-
-
 class Runs(APIView):
     @extend_schema(responses=serializers.RunSerializer(many=True))
     def get(self, request: Request) -> Response:

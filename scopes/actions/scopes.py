@@ -1,5 +1,6 @@
 """Writing learning scopes. A version is only ever appended."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -29,7 +30,8 @@ def write_scope(
 ) -> ScopeVersion:
     """Append a version, unless nothing changed. `based_on` is the number of the version that the author saw, or 0.
 
-    Give `author` when the actor approves someone else's words.
+    Give `author` when the actor approves someone else's words. Whether a change needs approval is for
+    `lifecycle.changes.edits` to say: pages, files and the API all go through that.
     """
     current = lock_environment(actor, environment, *AUTHORS).current_scope()
     purpose, clauses = checked_wording(purpose, clauses)
@@ -94,6 +96,9 @@ def _keys(environment: Environment, current: ScopeVersion | None, drafts: Sequen
     """Verdicts cite keys, so a new clause never takes one that any version has used."""
     history = set(Clause.objects.filter(scope__environment=environment).values_list("key", "kind", "text"))
     in_force = set(current.clauses.values_list("key", "kind")) if current else set()
+    if current is None:  # A scope that comes from another site keeps its keys, since its clauses may name them.
+        given = [one for one in drafts if re.fullmatch(KEY_LETTERS[one.kind] + "[1-9][0-9]{0,3}", one.key)]
+        history = {(one.key, one.kind, one.text) for one in given}
     highest: Counter[str] = Counter()
     for key, kind, _ in history:
         highest[kind] = max(highest[kind], int(key[1:]))

@@ -78,6 +78,14 @@ class ScopeForm(VersionForm):
         form._rows(kind)[-1].field.field.widget.attrs["autofocus"] = True
         return form
 
+    @classmethod
+    def holding(cls, drafts: Sequence[ClauseDraft], **answers: object) -> "ScopeForm":
+        """Bound, as if these had been typed."""
+        for kind in ClauseKind:
+            texts = [draft.text for draft in drafts if draft.kind == kind]
+            answers |= {f"{kind}-{position}": text for position, text in enumerate(texts)}
+        return cls(drafts, data=answers)
+
     def groups(self) -> list[Group]:
         return [Group(kind, HINTS[kind], self._rows(kind)) for kind in ClauseKind]
 

@@ -86,7 +86,7 @@ def test_a_key_stays_with_its_clause_and_is_never_reused():
 
 def test_clauses_are_added_and_removed_without_javascript(client):
     environment = make_environment()
-    client.force_login(make_member(environment, Role.DESIGNER))
+    client.force_login(make_researcher())
     editor = Editor(client, environment)
 
     editor.press(add="never", purpose="Typed first.\r\nOn two lines.")
@@ -123,7 +123,7 @@ def test_a_newer_version_by_someone_else_is_shown_and_nothing_typed_is_lost(clie
     editor.press()
     saved = environment.current_scope()
     assert (saved.number, saved.purpose, saved.clauses.get(key="N1").text) == (3, "My purpose.", "My wording.")
-    assert keys(environment) == ["R1", "N1", "N2", "E1"]
+    assert keys(environment) == ["N1"]  # They removed the others, and that is kept too.
 
 
 def test_a_scope_with_nothing_to_cite_is_refused_and_kept_on_the_page(client):

@@ -11,8 +11,7 @@ from accounts.http import Request
 from lifecycle.changes import access
 from lifecycle.changes.impact import cases_behind
 from lifecycle.changes.models import Revision
-from scopes.access import DESIGN_READERS, access_environment, may
-from scopes.drafts import PROPOSERS
+from scopes.access import DESIGN_READERS, PROPOSERS, access_environment, may
 
 PAGE_SIZE = 25
 

@@ -12,12 +12,13 @@ from lifecycle.changes.forms import ProposalForm, RemarkForm
 from lifecycle.changes.impact import changes_since, touched_cases
 from lifecycle.changes.models import Proposal, Revision
 from lifecycle.changes.wording import Change, Wording, compare, merge_into
-from scopes.access import access_environment
-from scopes.drafts import PROPOSERS
+from scopes.access import PROPOSERS, access_environment
 from scopes.forms.scope import ScopeForm
 
+PROPOSED = "Proposed. The scope stays as it is until this is approved."
 
-def _typed(form: ScopeForm) -> dict[str, Any]:
+
+def typed(form: ScopeForm) -> dict[str, Any]:
     answers = {name: form.cleaned_data[name] for name in ("based_on", "purpose")}
     return answers | {"clauses": form.cleaned_clauses(), "note": form.cleaned_data["change_note"]}
 
@@ -30,8 +31,8 @@ def propose(request: Request, public_id: UUID) -> HttpResponse:
     form = ProposalForm.from_post(request.POST) if request.method == "POST" else ProposalForm.starting_from(current)
     if form.is_valid():
         with refusals_on(form):
-            made = proposals.propose(actor=request.user, environment=environment, **_typed(form))
-            messages.success(request, "Proposed. The scope stays as it is until this is approved.")
+            made = proposals.propose(actor=request.user, environment=environment, **typed(form))
+            messages.success(request, PROPOSED)
             return redirect("scope-proposal", made.public_id)
     context = {"environment": environment, "form": form, "current": current}
     return render(request, "lifecycle/changes/propose.html", context)
@@ -50,7 +51,7 @@ def revise(request: Request, public_id: UUID) -> HttpResponse:
         form = ProposalForm(merged.wording.clauses, initial=initial)
     if form.is_valid():
         with refusals_on(form):
-            proposals.revise(actor=request.user, proposal=revised, **_typed(form))
+            proposals.revise(actor=request.user, proposal=revised, **typed(form))
             return redirect("scope-proposal", public_id)
     context = {
         "environment": revised.environment,

@@ -1,0 +1,115 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import exceptions
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lifecycle.exchange.api import serializers
+from lifecycle.exchange.api.base import VIA, ExchangeView, answers, body_of, environment_of, researchers_environments
+from lifecycle.exchange.document import DesignSerializer, EnvironmentFileSerializer
+from lifecycle.exchange.exports import export_document, record_export
+from lifecycle.exchange.imports import import_document
+from lifecycle.exchange.yamltext import Parsed
+from rollouts.api.serializers import EnvironmentSerializer
+from scopes.access import environments_for_token
+from scopes.api import token_of
+from scopes.models import Environment
+
+REPORT = answers(serializers.ImportReportSerializer)
+DRY_RUN = [serializers.DryRunSerializer]
+
+
+def _import(request: Request, environment: Environment | None, document: Parsed) -> Response:
+    query = serializers.DryRunSerializer(data=request.query_params.dict())
+    # A misspelt `dry_run` that is passed over would save.
+    if not query.is_valid() or set(request.query_params) - {"dry_run", "format"}:
+        raise exceptions.ParseError("The query may have `dry_run`, which is true or false, and `format`.")
+    report = import_document(
+        actor=token_of(request).owner, document=document, environment=environment, via=VIA, **query.validated_data
+    )
+    return Response(report.as_data(), status=201 if report.created and report.applied else 200)
+
+
+def _import_section(request: Request, environment: Environment, section: str, body: Parsed) -> Response:
+    data = {"environment": environment.slug, "note": body.data.get("note"), section: body.data}
+    return _import(request, environment, Parsed(data, {(section, *path): line for path, line in body.lines.items()}))
+
+
+def _exported(request: Request, environment: Environment, data: Any) -> Response:
+    record_export(token_of(request).owner, environment, VIA)
+    return Response(data)
+
+
+class Environments(ExchangeView):
+    @extend_schema(operation_id="environments_list", responses=answers(EnvironmentSerializer(many=True)))
+    def get(self, request: Request) -> Response:
+        """The environments that this token covers."""
+        return Response(EnvironmentSerializer(environments_for_token(token_of(request)), many=True).data)
+
+    @extend_schema(parameters=DRY_RUN, request=EnvironmentFileSerializer, responses=REPORT | {201: REPORT[200]})
+    def post(self, request: Request) -> Response:
+        """Create an environment from its file. This takes a researcher's token for all environments."""
+        researchers_environments(request)
+        if not token_of(request).all_environments:
+            raise exceptions.ParseError("This token covers only the environments that it names, so it creates none.")
+        return _import(request, None, body_of(request, EnvironmentFileSerializer))
+
+
+class OneEnvironment(ExchangeView):
+    @extend_schema(responses=answers(EnvironmentFileSerializer))
+    def get(self, request: Request, slug: str) -> Response:
+        """The environment's file: its settings, design and scope as they stand."""
+        environment = environment_of(request, slug)
+        return Response(export_document(actor=token_of(request).owner, environment=environment, via=VIA))
+
+    @extend_schema(parameters=DRY_RUN, request=EnvironmentFileSerializer, responses=REPORT)
+    def put(self, request: Request, slug: str) -> Response:
+        """Import its file. Newer changes are kept, and a change to a scope in use becomes a proposal."""
+        return _import(request, environment_of(request, slug), body_of(request, EnvironmentFileSerializer))
+
+
+class Designs(ExchangeView):
+    @extend_schema(operation_id="versions_list", responses=answers(serializers.VersionSerializer(many=True)))
+    def get(self, request: Request, slug: str) -> Response:
+        """The versions of the prompt, sandbox and grader, newest first."""
+        versions = environment_of(request, slug).versions.select_related("author").order_by("-number")
+        return Response(serializers.VersionSerializer(versions, many=True).data)
+
+    @extend_schema(parameters=DRY_RUN, request=DesignSerializer, responses=REPORT)
+    def post(self, request: Request, slug: str) -> Response:
+        """Add a version, which needs clearing again. A part that is left out stays as it is."""
+        return _import_section(request, environment_of(request, slug), "design", body_of(request, DesignSerializer))
+
+
+class OneDesign(ExchangeView):
+    @extend_schema(responses=answers(serializers.DesignVersionSerializer))
+    def get(self, request: Request, slug: str, number: int) -> Response:
+        """One version of the prompt, sandbox and grader."""
+        environment = environment_of(request, slug)
+        version = get_object_or_404(environment.versions, number=number)
+        return _exported(request, environment, serializers.DesignVersionSerializer(version).data)
+
+
+class Scopes(ExchangeView):
+    @extend_schema(operation_id="scopes_list", responses=answers(serializers.VersionSerializer(many=True)))
+    def get(self, request: Request, slug: str) -> Response:
+        """The versions of the learning scope, newest first."""
+        versions = environment_of(request, slug).scopes.select_related("author").order_by("-number")
+        return Response(serializers.VersionSerializer(versions, many=True).data)
+
+    @extend_schema(parameters=DRY_RUN, request=serializers.ScopeEditSerializer, responses=REPORT)
+    def post(self, request: Request, slug: str) -> Response:
+        """Write the scope as it should read. Where that needs approval, the answer names the proposal."""
+        environment = environment_of(request, slug)
+        return _import_section(request, environment, "scope", body_of(request, serializers.ScopeEditSerializer))
+
+
+class OneScope(ExchangeView):
+    @extend_schema(responses=answers(serializers.ScopeVersionSerializer))
+    def get(self, request: Request, slug: str, number: int) -> Response:
+        """One version of the learning scope."""
+        environment = environment_of(request, slug)
+        scope = get_object_or_404(environment.scopes, number=number)
+        return _exported(request, environment, serializers.ScopeVersionSerializer(scope).data)

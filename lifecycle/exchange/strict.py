@@ -1,0 +1,94 @@
+"""Serializers that guess nothing, and whose refusals say where the fault is."""
+
+import re
+from collections.abc import Iterator, Mapping
+from difflib import get_close_matches
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from drf_spectacular.extensions import OpenApiSerializerExtension
+from rest_framework import serializers
+
+from lifecycle.exchange.yamltext import Parsed, Path, Scalar
+from rollouts.printable import printable
+
+MOST_FAULTS = 20
+
+
+class Text(serializers.CharField):
+    default_error_messages = {"invalid": "Text belongs here. Put it in quotes.", "blank": "This cannot be empty."}
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Number(serializers.IntegerField):
+    def __init__(self, *, min_value: int = 1, max_value: int = 2**31 - 1, **options: Any) -> None:
+        super().__init__(min_value=min_value, max_value=max_value, **options)
+
+    def to_internal_value(self, data: Any) -> int:
+        if isinstance(data, str) and not (isinstance(data, Scalar) and re.fullmatch("[0-9]+", data)):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+class Choice(serializers.ChoiceField):
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str) or data not in self.choices:
+            raise serializers.ValidationError(f"Choose one of: {', '.join(filter(None, self.choices))}.")
+        return str(data)
+
+
+class Strict(serializers.Serializer[Any]):
+    """A misspelt key that is passed over would look like a change that was made."""
+
+    default_error_messages = {"invalid": "Keys and values belong here, such as “name: value”."}
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and (unknown := [key for key in data if key not in self.fields]):
+            raise serializers.ValidationError({key: [self._no_such(key)] for key in unknown[:MOST_FAULTS]})
+        return super().to_internal_value(data)
+
+    def _no_such(self, key: str) -> str:
+        close = get_close_matches(key[:40].lower(), list(self.fields), 1)
+        hint = f"Did you mean “{close[0]}”?" if close else f"The keys here are: {', '.join(self.fields)}."
+        return f"There is no such key. {hint}"
+
+
+class StrictSchema(OpenApiSerializerExtension):
+    target_class = Strict
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        return {**schema, "additionalProperties": False}
+
+
+def checked(kind: type[Strict], parsed: Parsed) -> Parsed:
+    serializer = kind(data=parsed.data if parsed.data is not None else "")
+    if not serializer.is_valid():
+        faults = list(_faults(serializer.errors, ()))[:MOST_FAULTS]
+        raise ValidationError([place(parsed, path) + message for path, message in faults])
+    return Parsed(serializer.validated_data, parsed.lines)
+
+
+def place(parsed: Parsed, path: Path) -> str:
+    """Starts a message. A key that is missing takes the line of what should hold it."""
+    line = next(filter(None, (parsed.lines.get(path[:end]) for end in range(len(path), -1, -1))), None)
+    name = "".join(f"[{part}]" if isinstance(part, int) else f".{printable(part[:40])}" for part in path)[1:]
+    where = ", ".join(filter(None, [line and f"Line {line}", name]))
+    return f"{where}: " if where else ""
+
+
+def _faults(errors: Any, path: Path) -> Iterator[tuple[Path, str]]:
+    if isinstance(errors, Mapping):
+        for key, inner in errors.items():
+            yield from _faults(inner, path if key == "non_field_errors" else (*path, key))
+        return
+    for position, inner in enumerate(errors):
+        if isinstance(inner, str):
+            yield path, str(inner)
+        else:
+            yield from _faults(inner, (*path, position))
