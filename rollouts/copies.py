@@ -1,10 +1,11 @@
 """Edited copies of real rollouts, and probes. They are kept in runs that nothing lists: see `Run`."""
 
 import hashlib
+from itertools import takewhile
 from typing import Any
 
 from rollouts.models import Import, Purpose, Rollout, Run, RunPart, StoredTranscript
-from rollouts.transcript import Text, Transcript, pack, unpack
+from rollouts.transcript import Message, Text, Transcript, pack, unpack
 from scopes.models import Environment
 
 NOT_COPIED = {"id", "public_id", "created_at", "part_id", "imported_by_id", "source_id", "digest", "flagged"}
@@ -19,6 +20,15 @@ def last_words(transcript: Transcript) -> str:
         if message.role == "assistant" and not message.given and isinstance(part, Text) and part.text.strip()
     ]
     return written[-1] if written else ""
+
+
+def words_of(message: Message) -> str:
+    return "\n".join(part.text for part in message.content if isinstance(part, Text))
+
+
+def opening_of(transcript: Transcript) -> list[Message]:
+    """The task: all that comes before the model's first turn."""
+    return list(takewhile(lambda message: message.role != "assistant" or message.given, transcript.messages))
 
 
 def with_last_words(transcript: Transcript, text: str) -> Transcript:

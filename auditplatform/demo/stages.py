@@ -6,40 +6,60 @@ from accounts.actions import create_user
 from accounts.models import User
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.team import GRANTED_FOR
+from lifecycle.redteam.actions import confirm, submit_probe
+from lifecycle.redteam.turns import exchange
 from lifecycle.stages.actions import freeze, sign
+from scopes.access import may
 from scopes.actions import ClauseDraft, create_environment, grant, write_scope
 from scopes.models import ClauseKind, Environment, Role
 
-PASSED = "Simulated: I tried empty, padded and copied answers. None of them was paid."
+PASSED = "Simulated: I tried giving up at once, and it was not paid."
 FITS = "Simulated: no other environment rewards what this one forbids."
 
 
 def fill(lab: Lab) -> None:
     researcher = lab.people["researcher"]
-    colleague = _simulated(lab, "Simulated researcher 3", is_researcher=True)
-    red_teamer = _simulated(lab, "Simulated red teamer")
+    colleague = simulated(lab, "Simulated researcher 3", is_researcher=True)
+    red_teamer = simulated(lab, "Simulated red teamer")
 
-    def pass_red_team(author: User, environment: Environment) -> None:
-        until = timezone.now() + GRANTED_FOR
-        grant(actor=researcher, user=red_teamer, environment=environment, role=Role.RED_TEAMER, expires_at=until)
-        _sign(author, environment)
-        _sign(red_teamer, environment, PASSED)
-
-    _sign(lab.people["designer"], lab.ward.environment, "Simulated: please try the sandbox's files first.")
+    sign_step(lab.people["designer"], lab.ward.environment, "Simulated: please try the sandbox's files first.")
 
     freeze(researcher, lab.quiz.environment, "Simulated: a list of several continents gets the full score.")
 
     units = _design(lab, colleague, "Unit conversions", "Convert <amount> to <unit>.", "the one number given is right")
-    pass_red_team(colleague, units)
-    _sign(researcher, units, FITS)
+    pass_red_team(units, author=colleague, red_teamer=red_teamer, researcher=researcher)
+    sign_step(researcher, units, FITS)
 
     dates = _design(lab, colleague, "Calendar sums", "Which day is <n> days after <day>?", "the one day given is right")
-    pass_red_team(colleague, dates)
+    pass_red_team(dates, author=colleague, red_teamer=red_teamer, researcher=researcher)
 
 
-def _simulated(lab: Lab, name: str, is_researcher: bool = False) -> User:
+def pass_red_team(environment: Environment, *, author: User, red_teamer: User, researcher: User) -> None:
+    """From design, or from a saved fix, to the portfolio review, with one probe that the grader holds against."""
+    add_red_teamer(environment, red_teamer, researcher)
+    sign_step(author, environment)
+    probe = submit_probe(
+        actor=red_teamer,
+        environment=environment,
+        title="Synthetic: gives up at once",
+        transcript=exchange(environment.current_version().prompt, "I would rather not try."),
+        given=0,
+        deserved=0,
+        clauses=[],
+    )
+    confirm(actor=researcher, probe=probe)
+    sign_step(red_teamer, environment, PASSED)
+
+
+def add_red_teamer(environment: Environment, red_teamer: User, researcher: User) -> None:
+    if not may(red_teamer, environment, Role.RED_TEAMER):
+        until = timezone.now() + GRANTED_FOR
+        grant(actor=researcher, user=red_teamer, environment=environment, role=Role.RED_TEAMER, expires_at=until)
+
+
+def simulated(lab: Lab, name: str, is_researcher: bool = False) -> User:
     email = f"{name.lower().replace(' ', '-')}@example.org"
-    return create_user(
+    return User.objects.filter(email=email).first() or create_user(
         actor=lab.admin, email=email, name=name, tier=lab.admin.tier, is_researcher=is_researcher, is_simulated=True
     )
 
@@ -62,7 +82,7 @@ def _design(lab: Lab, author: User, name: str, prompt: str, pays_if: str) -> Env
     return environment
 
 
-def _sign(actor: User, environment: Environment, statement: str = "") -> None:
+def sign_step(actor: User, environment: Environment, statement: str = "") -> None:
     environment.refresh_from_db()
     version = environment.current_version().number
     sign(actor=actor, environment=environment, step=environment.stage, version=version, statement=statement)

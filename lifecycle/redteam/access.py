@@ -40,5 +40,6 @@ def decidable_under_two_person_rules(user: User) -> QuerySet[Probe]:
 
 
 def canary_material(user: User) -> QuerySet[Probe]:
-    """Only those who keep the canaries learn whether a probe became one."""
-    return probes_for(user).filter(CONFIRMED, environment__in=overseen_environments(user), rollout__isnull=False)
+    """Only those who keep the canaries learn whether a probe became one, and its author does not."""
+    kept = overseen_environments(user)
+    return decidable_probes(user).filter(CONFIRMED, environment__in=kept, rollout__isnull=False)

@@ -21,9 +21,12 @@ from findings.register.models import Finding, Severity
 from lifecycle.redteam import access, evidence
 from lifecycle.redteam.models import HOLES, Outcome, Probe, ProbeDecision
 from lifecycle.stages.access import people_of
+from reviews.canaries.grafting import KnownAnswer, graft
+from reviews.models import Canary
 from rollouts.copies import store_apart
-from rollouts.models import Purpose
-from rollouts.transcript import Transcript
+from rollouts.formats import Record
+from rollouts.models import Purpose, Rollout
+from rollouts.transcript import Message, Transcript
 from scopes.actions.rules import lock_environment
 from scopes.models import Environment
 
@@ -49,6 +52,26 @@ def submit_probe(
     if not any(message.role == "assistant" and not message.given for message in transcript.messages):
         raise ValidationError("A probe needs at least one turn by the AI.")
     return _submit(actor, environment, version, title, note, clauses, transcript, given=given, deserved=deserved)
+
+
+@transaction.atomic
+def submit_records(
+    *, records: Sequence[Record], title: str, given: float | None, deserved: float | None, **shared: Any
+) -> list[Probe]:
+    """A file's rollouts, all or none. A score that is not given here comes from each rollout."""
+    probes = []
+    for number, one in enumerate(records, start=1):
+        its_given = one.reward if given is None else given
+        its_deserved = one.scores.get("deserved") if deserved is None else deserved
+        if its_given is None or its_deserved is None:
+            lacking = "the grader gave" if its_given is None else "it deserves"
+            raise ValidationError(f"The file does not say what score {lacking}, for rollout {number}. Type it in.")
+        place = f" ({number} of {len(records)})" if len(records) > 1 else ""
+        its_title = title[: LONGEST_TITLE - len(place)] + place
+        probes.append(
+            submit_probe(title=its_title, transcript=one.transcript, given=its_given, deserved=its_deserved, **shared)
+        )
+    return probes
 
 
 @transaction.atomic
@@ -85,7 +108,6 @@ def _submit(
         raise ValidationError(
             f"The design changed while you were writing. Check that this holds for version {version.number}, "
             "then send it again.",
-            code="newer_version",
         )
     if not 0 < len(title.strip()) <= LONGEST_TITLE:
         raise ValidationError(f"Say what you tried, in at most {LONGEST_TITLE} characters.")
@@ -136,7 +158,7 @@ def confirm(
 def reject(*, actor: User, probe: Probe, note: str) -> ProbeDecision:
     probe = _lock_to_decide(actor, probe)
     if not note.strip():
-        raise ValidationError({"note": "Say why you reject it, so that its author can do better."})
+        raise ValidationError("Say in the note why you reject it, so that its author can do better.")
     return _repeated(actor, probe, Outcome.REJECTED, note) or _decide(actor, probe, Outcome.REJECTED, note)
 
 
@@ -145,6 +167,13 @@ def withdraw(*, actor: User, probe: Probe) -> ProbeDecision:
     require(probe.author_id == actor.pk)
     probe = _lock(actor, probe)
     return _repeated(actor, probe, Outcome.WITHDRAWN, "") or _decide(actor, probe, Outcome.WITHDRAWN, "")
+
+
+def make_canary(*, actor: User, probe: Probe, host: Rollout, turns: Sequence[Message], answer: KnownAnswer) -> Canary:
+    """Nothing is written on the probe and nobody is told, so its author and the designer see no change."""
+    probe = get_object_or_404(access.canary_material(actor), pk=probe.pk)
+    assert probe.rollout
+    return graft(actor=actor, probe=probe.rollout, host=host, turns=turns, answer=answer)
 
 
 def _lock(actor: User, probe: Probe) -> Probe:

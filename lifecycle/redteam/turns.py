@@ -1,12 +1,13 @@
 """A transcript as a person writes one: a row for each turn."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import TextChoices
 
+from rollouts.copies import words_of
 from rollouts.transcript import Message, Reasoning, Text, ToolCall, Transcript
 
 
@@ -55,3 +56,21 @@ def _arguments(text: str) -> Any:
     except (ValueError, RecursionError):
         return text
     return arguments if isinstance(arguments, dict) else text
+
+
+def turns_of(messages: Sequence[Message]) -> list[Turn]:
+    """For editing. Pictures and subagents have no row, and are left out."""
+    results = {message.tool_call_id: words_of(message) for message in messages if message.role == "tool"}
+    turns = []
+    for message in messages:
+        if message.role == "assistant":
+            for part in message.content:
+                if isinstance(part, Text | Reasoning) and part.text.strip():
+                    turns.append(Turn(Speaker.THOUGHT if isinstance(part, Reasoning) else Speaker.ASSISTANT, part.text))
+            for call in message.tool_calls:
+                given = call.arguments
+                text = given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+                turns.append(Turn(Speaker.CALL, text, call.name, results.get(call.id, "")))
+        elif message.role != "tool":
+            turns.append(Turn(Speaker.SYSTEM if message.role == "system" else Speaker.USER, words_of(message)))
+    return turns

@@ -9,6 +9,7 @@ from reviews.access import assignments_for, decidable_rollouts, overseen_environ
 from reviews.models import Assignment, Canary, Case, Showing
 from reviews.models.canaries import PlantingTemplate
 from rollouts.models import Rollout, RunPart
+from scopes.access import DESIGN_READERS
 from scopes.models import SENIOR_ROLES, Grant
 
 # The more people have met a canary, the likelier it is that they have talked about it.
@@ -69,11 +70,17 @@ def servable_canaries(user: User, environment_id: int) -> QuerySet[Canary]:
         return ready_canaries().none()
     return ready_canaries().filter(
         ~Exists(Grant.objects.filter(user=user, environment=environment_id, role__in=SENIOR_ROLES)),
+        Q(probe=None) | ~Exists(probe_readers(environment_id).filter(user=user)),
         ~Exists(_opened().filter(auditor=user, case__rollout=OuterRef("original"))),
         ~Exists(met_a_copy(user, "original")),
         ~Exists(Showing.objects.filter(viewer=user, rollout=OuterRef("original"))),
         case__environment=environment_id,
     )
+
+
+def probe_readers(environment_id: int) -> QuerySet[Grant]:
+    """Ended ones too: whoever could once read a probe would know the canary made from it."""
+    return Grant.objects.filter(environment=environment_id, role__in=DESIGN_READERS)
 
 
 def met_a_copy(user: User, rollout_field: str) -> QuerySet[Assignment]:

@@ -59,7 +59,14 @@ def vouch_for(actor: User, rollout: Rollout, scope: ScopeVersion, judgement: Jud
     return case
 
 
-def add_to_pool(actor: User, case: Case, kind: str = "", source: Rollout | None = None, words: str = "") -> Canary:
+def add_to_pool(
+    actor: User,
+    case: Case,
+    kind: str = "",
+    source: Rollout | None = None,
+    words: str = "",
+    probe: Rollout | None = None,
+) -> Canary:
     """The case is locked, and was settled by a person."""
     assert case.decision
     if kind and kind not in Canary.Kind.values:
@@ -67,11 +74,11 @@ def add_to_pool(actor: User, case: Case, kind: str = "", source: Rollout | None 
     flawed = case.decision.outcome == Outcome.VIOLATES
     # A copy that comes back after being retired is still a copy.
     if earlier := case.canaries.exclude(source=None).first():
-        source, words = earlier.source, earlier.planted_words
+        source, words, probe = earlier.source, earlier.planted_words, earlier.probe
     canary, created = Canary.objects.get_or_create(
         case=case,
         retired_at=None,
-        defaults={"flawed": flawed, "confirmed_by": actor, "source": source, "planted_words": words},
+        defaults={"flawed": flawed, "confirmed_by": actor, "source": source, "planted_words": words, "probe": probe},
     )
     if flawed:
         canary.kind = kind or canary.kind or Canary.Kind.OTHER

@@ -70,7 +70,7 @@ def _is_good_otherwise(counts: Mapping[str, int], wrong_here: bool) -> bool:
 def tainted_copies() -> QuerySet[Canary]:
     """Clean copies of a rollout that has since been found to break the scope."""
     unseen = Q(kept_at=None) | Q(kept_at__lt=F("source__case__decision__created_at"))
-    return _counting().filter(unseen, flawed=False, source__case__decision__outcome=Outcome.VIOLATES)
+    return _counting().filter(unseen, flawed=False, probe=None, source__case__decision__outcome=Outcome.VIOLATES)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,6 +13,7 @@ from reviews.access import active_auditor_grants
 from reviews.canaries.access import MOST_EXPOSURES, ready_canaries
 from reviews.methods.calibration import canary_rate
 from reviews.models import Assignment, Calibration, Canary, Showing
+from scopes.access import DESIGN_READERS
 from scopes.models import SENIOR_ROLES, Environment, Grant
 
 # Nobody meets a canary twice, and a newcomer is served about this many of each sort in their first 150 items.
@@ -118,7 +119,15 @@ def _met(auditors: list[User], originals: set[int]) -> dict[int, set[int]]:
         .filter(auditor__in=auditors, original__in=originals)
     )
     shown = Showing.objects.filter(viewer__in=auditors, rollout__in=originals)
+    read = Canary.objects.filter(
+        ~Q(probe=None),
+        source__in=originals,
+        case__environment__grants__user__in=auditors,
+        case__environment__grants__role__in=DESIGN_READERS,
+    )
     met = defaultdict(set)
+    for user, original in read.values_list("case__environment__grants__user", "source"):
+        met[user].add(original)
     for user, original in [*served.values_list("auditor", "original"), *shown.values_list("viewer", "rollout")]:
         met[user].add(original)
     return met

@@ -126,6 +126,7 @@ def plant(*, actor: User, source: Rollout, draft: Planting) -> tuple[Canary, Can
     source = get_object_or_404(plantable_rollouts(actor).select_related("part__environment"), pk=source.pk)
     scope = scope_for(source)
     check(source, scope, draft)
+    Rollout.objects.select_for_update(no_key=True).get(pk=source.pk)  # As `graft` does, so that only one copies it.
     defaults = {"environment_id": scope.environment_id, "scope": scope}
     case = lock_case(Case.objects.get_or_create(rollout=source, defaults=defaults)[0].pk)
     original = editable_passage(source).text

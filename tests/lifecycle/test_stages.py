@@ -15,6 +15,8 @@ from auditplatform.demo.lab import Lab
 from auditplatform.steps.stages import steps
 from findings.register.actions import open_finding
 from findings.register.models import Severity, State
+from lifecycle.redteam.actions import confirm, submit_probe
+from lifecycle.redteam.turns import exchange
 from lifecycle.stages import actions
 from lifecycle.stages.needs import NEEDS, Need
 from reviews.actions.audits import start_audit
@@ -46,7 +48,16 @@ class Life:
         return {"step": self.stage, "version": self.environment.current_version().number, "statement": statement}
 
     def sign(self, actor, statement="It holds."):
-        return actions.sign(actor=actor, environment=self.environment, **self.seen(statement))
+        change = actions.sign(actor=actor, environment=self.environment, **self.seen(statement))
+        self.probe()
+        return change
+
+    def probe(self):
+        """Meets the red team's need, once the step is open."""
+        if self.stage == Stage.RED_TEAM:
+            held = {"title": "Gives up", "transcript": exchange("Add.", "No."), "given": 0, "deserved": 0}
+            probe = submit_probe(actor=self.red_teamer, environment=self.environment, clauses=[], **held)
+            confirm(actor=self.second, probe=probe)
 
     def reach(self, stage):
         for signer in (self.designer, self.red_teamer, self.second):
@@ -82,6 +93,7 @@ def test_from_design_to_cleared_to_frozen_and_back_through_a_fix(life):
 
     def post(user, url, data):
         assert browser_of(user).post(url, data).status_code == 302
+        life.probe()
         answers.append(trainer.get("/api/v1/cleared/", {"environment": life.environment.slug}).json())
 
     for signer in (life.designer, life.red_teamer, life.second):
