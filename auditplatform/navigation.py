@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from accounts.models import User
 from accounts.notifications.access import unread_count
+from lifecycle.bugs.access import judgeable_bugs
 from reviews.access import escapes_for
 from reviews.models.hours import Stint
 from scopes.access import roles_of
@@ -51,6 +52,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         ("portfolio", "Portfolio", user.is_researcher),
         ("escalations", "Escalations", oversees),
         ("canary-pools", "Canaries", oversees),
+        ("bug-queue", "Bug reports", oversees and judgeable_bugs(user).exists()),
         ("escapes", "Escapes", escapes["all"]),
         ("history", "Your verdicts", has_begun),
         ("concerns", "Concerns", has_begun or oversees or user.is_admin or user.concerns.exists()),

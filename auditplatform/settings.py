@@ -140,6 +140,7 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "SCHEMA_PATH_PREFIX": "/api/v1/",
+    "ENUM_NAME_OVERRIDES": {"ClauseKindEnum": ["reinforce", "never", "ruling"]},
 }
 
 CONTENT_SECURITY_POLICY = {
