@@ -30,7 +30,7 @@ def native_lines(rollouts: QuerySet[Rollout]) -> Iterator[bytes]:
         bodies = dict(stored.values_list("rollout", "body"))
         for row in chunk:
             if row.part_id not in parts:
-                parts[row.part_id] = RunPart.objects.select_related("environment").get(pk=row.part_id)
+                parts[row.part_id] = RunPart.of_any_purpose.select_related("environment").get(pk=row.part_id)
             yield native.write(_record(row, parts[row.part_id], bytes(bodies.pop(row.id))))
 
 
