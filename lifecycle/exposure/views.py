@@ -38,6 +38,8 @@ def matrix(request: Request) -> HttpResponse:
     shown = {each.pk for each in columns}
     found = [each for each in exposure.holdings.values() if _fits(each, wanted) and shown & each.sights.keys()]
     found.sort(key=lambda holding: (holding.is_person, -holding.known, holding.holder.name, holding.holder.pk))
+    if wanted.get("q") or wanted.get("organisation"):  # A few people's rows should need no scrolling.
+        columns = [each for each in columns if any(each.pk in holding.sights for holding in found)]
     page = Paginator(found, ROWS_A_PAGE).get_page(request.GET.get("page"))
     warnings = [holding for holding in exposure.too_wide if holding.needs_attention]
     context = {

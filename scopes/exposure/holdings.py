@@ -66,7 +66,7 @@ class Holding:
         who = f"{self.holder}" if self.is_person else f"{self.holder}, through its people,"
         return (
             f"{who} {verb} {self.known + with_one_more} of the {self.portfolio_size} environments that you can see. "
-            f"From {self.threshold}, that may be enough to piece the training strategy together."
+            f"That may be enough to piece the training strategy together: the limit is {self.threshold}."
         )
 
 
@@ -114,9 +114,8 @@ class Exposure:
                     if each.tier.rank <= post.researcher_tier.rank and each.created_at < post.ended_at
                 ]
         open_ids = set(live_grants().filter(environment__in=self._visible).values_list("pk", flat=True))
-        rows = _grants_that_count(self._visible).values_list(
-            "pk", "user", "environment", "role", "created_at", Q(revoked_at=None, expires_at__gt=Now())
-        )
+        grants = _grants_that_count(self._visible).annotate(stands=Q(revoked_at=None, expires_at__gt=Now()))
+        rows = grants.values_list("pk", "user", "environment", "role", "created_at", "stands")
         for pk, user_id, environment_id, role, since, stands in rows:
             state = State.OPEN if pk in open_ids else State.ON_HOLD if stands else State.PAST
             seen.append((environment_id, since, Sight(user_id, role, state)))

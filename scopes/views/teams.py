@@ -44,7 +44,9 @@ def grant_team(request: Request, public_id: UUID) -> HttpResponse:
         context["ready"] = [
             (
                 person,
-                eligibility.waits(person, role) + eligibility.notes(person) + eligibility.unmatched(person, request.user),
+                eligibility.waits(person, role)
+                + eligibility.notes(person)
+                + eligibility.unmatched(person, request.user),
                 ([doubts[person.pk]] if person.pk in doubts else [])
                 + eligibility.doubts(person)
                 + exposure.warnings_on_granting(environment, person),

@@ -148,6 +148,7 @@ def test_filters_narrow_the_rows_and_queries_do_not_grow(client, researcher, env
 
     assert rows(q=alone.email.upper()) == rows(domain=alone.vettings.get().domain.public_id) == [alone]
     assert rows(organisation=firm.public_id) == rows(warned="on") == [firm, *firm.people.all()]
+    assert client.get(reverse("exposure"), {"q": alone.name}).context["columns"] == [alone.grants.get().environment]
     assert len(rows(domain="nonsense", page="x")) == 4
 
 
