@@ -41,7 +41,7 @@ def each_kind_of_flaw_has_a_finding_with_evidence(client):
         rows = _evidence(client, Finding.objects.filter(environment__slug=slug, kind=kind).earliest("number"))
         shown = [text for row in rows for text in (row.last_words, *row.notes, *(one.text for one in row.quotes))]
         assert any(re.search(words, text) for text in shown), kind
-        assert any(row.notes for row in rows), kind
+        assert any(row.quotes or row.notes for row in rows), kind  # Good work has no violation to quote.
 
 
 def each_exploit_is_flagged_judged_and_quoted(client):

@@ -52,6 +52,7 @@ def _repaired(lab: Lab, author: User) -> None:
         grader=patches.REPAIRED_GRADER,
     )
     register.send_made_up_scores(author, tampering, breaks=0)
+    stages.add_red_teamer(environment, lab.people["red_teamer"], lab.people["researcher"])
     stages.sign_step(author, environment, "Simulated: the score can no longer be set from the submission.")
 
 
