@@ -3,11 +3,12 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
 from rest_framework import serializers
 
 from accounts.languages import LANGUAGES
 from lifecycle.exchange import yamltext
-from lifecycle.exchange.strict import Choice, Number, Strict, Text, checked, place
+from lifecycle.exchange.strict import Choice, Items, Number, Strict, Text, checked, place
 from lifecycle.portfolio.tags import tag_name
 from scopes.drafts import ClauseDraft
 from scopes.models import ClauseKind
@@ -40,13 +41,13 @@ class ScopeClauseSerializer(Strict):
 
 
 class TaggedClauseSerializer(ScopeClauseSerializer):
-    tags = serializers.ListField(child=Text(validators=[tag_name]), required=False, max_length=50)
+    tags = Items(child=Text(validators=[tag_name]), required=False, max_length=50)
 
 
 class ScopeWordsSerializer(Strict):
     version = Number(required=False, help_text=BASE)
     purpose = Text()
-    clauses = serializers.ListField(child=ScopeClauseSerializer(), max_length=MOST_CLAUSES)
+    clauses = Items(child=ScopeClauseSerializer(), max_length=MOST_CLAUSES)
 
     def validate_clauses(self, clauses: list[dict[str, Any]]) -> list[dict[str, Any]]:
         keys = [clause.get("key") for clause in clauses]
@@ -60,18 +61,17 @@ class ScopeWordsSerializer(Strict):
 
 class TaggedScopeSerializer(ScopeWordsSerializer):
     tags_checksum = Text(required=False, max_length=20, help_text="As exported: it shows if tags have changed since.")
-    clauses = serializers.ListField(child=TaggedClauseSerializer(), max_length=MOST_CLAUSES)
+    clauses = Items(child=TaggedClauseSerializer(), max_length=MOST_CLAUSES)
 
 
 class EnvironmentFileSerializer(Strict):
     """A section, a setting or a part of the design that is left out stays as it is."""
 
     format = Number(max_value=FORMAT, error_messages={"max_value": f"This site reads format {FORMAT} only."})
-    environment = serializers.RegexField(
-        r"^[-a-zA-Z0-9_]+$",
+    environment = Text(
+        validators=[RegexValidator(r"^[-a-zA-Z0-9_]+$", "A short name has only letters, digits, - and _.")],
         max_length=100,
         help_text="Its short name, which never changes.",
-        error_messages={"invalid": "A short name has only letters, digits, hyphens and underscores."},
     )
     note = Text(required=False, allow_blank=True, help_text="Why the scope changes. Never exported.")
     settings = EnvironmentSettingsSerializer(required=False)

@@ -41,6 +41,10 @@ class Choice(serializers.ChoiceField):
         return str(data)
 
 
+class Items(serializers.ListField):
+    default_error_messages = {"not_a_list": "A list belongs here. In YAML, start each item's line with a dash."}
+
+
 class Strict(serializers.Serializer[Any]):
     """A misspelt key that is passed over would look like a change that was made."""
 

@@ -121,7 +121,7 @@ class _Dumper(yaml.SafeDumper):
 
 def write(data: Any) -> str:
     """JSON's kinds of value, in the order given. Prose is in blocks, so a changed line is one line of a diff."""
-    return str(yaml.serialize(_node(data), _Dumper, allow_unicode=True, width=LARGEST))
+    return str(yaml.serialize(_node(data), Dumper=_Dumper, allow_unicode=True, width=LARGEST))
 
 
 def _node(value: Any, key: str = "") -> yaml.Node:

@@ -64,7 +64,7 @@ def judged():
 )
 def test_an_edit_is_saved_at_once_only_on_a_fresh_draft_or_alone(make, role, alone, at_once):
     environment = make()
-    set_single_person_mode(actor=make_admin(), enabled=alone)
+    set_single_person_mode(actor=make_admin(), on=alone)
     user = make_member(environment, role) if role else make_researcher()
 
     response = open_editor(user, environment).press(purpose="Mine.", change_note="Plainer.")

@@ -131,7 +131,7 @@ def test_a_stale_file_cannot_lower_the_tier_or_remove_a_tag(desk):
     assert tags_of(desk.researcher, environment) == {"N1": ["many answers"]}
 
     update_environment(actor=desk.researcher, environment=environment, name="A", tier=tier(3), domain=None)
-    with pytest.raises(ValidationError, match="settings have changed since .* the tier is “Restricted”"):
+    with pytest.raises(ValidationError, match=r"settings have changed since .* the tier is “Restricted”"):
         desk.take(text)
 
 

@@ -33,7 +33,8 @@ def _decidable(request: Request, public_id: UUID) -> Proposal:
 
 def _words(request: Request) -> dict[str, Any]:
     given = body_of(request, serializers.ProposedScopeSerializer).data
-    return dict(based_on=given["version"], purpose=given["purpose"], clauses=drafts_of(given), note=given["note"])
+    words = {"purpose": given["purpose"], "clauses": drafts_of(given)}
+    return words | {"based_on": given["version"], "note": given["note"]}
 
 
 def _shown(request: Request, proposal: Proposal, status: int = 200) -> Response:
