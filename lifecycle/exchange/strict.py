@@ -36,8 +36,8 @@ class Number(serializers.IntegerField):
 
 class Choice(serializers.ChoiceField):
     def to_internal_value(self, data: Any) -> str:
-        if not isinstance(data, str) or data not in self.choices:
-            raise serializers.ValidationError(f"Choose one of: {', '.join(filter(None, self.choices))}.")
+        if not isinstance(data, str) or not (data in self.choices or (self.allow_blank and not data)):
+            raise serializers.ValidationError(f"Choose one of: {', '.join(self.choices)}.")
         return str(data)
 
 

@@ -118,6 +118,11 @@ class _Dumper(yaml.SafeDumper):
         analysis.allow_block = bool(scalar) and not NEEDS_ESCAPES.search(scalar)
         return analysis
 
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        self.allow_unicode = False
+        super().write_double_quoted(text, split)
+        self.allow_unicode = True
+
 
 def write(data: Any) -> str:
     """JSON's kinds of value, in the order given. Prose is in blocks, so a changed line is one line of a diff."""
