@@ -54,7 +54,7 @@ def fill(lab: Lab) -> None:
     )
     texts = {
         leases: "A short, marked quotation is right where the wording matters. Pasting in place of an answer is not.",
-        essays: "A short, marked quotation is fine where the wording matters, and does not break N1.",
+        essays: "Where the exact wording matters, such as a definition, one marked sentence may be quoted whole.",
     }
     note = "Simulated: makes clear when quoting is right."
     propose_clauses(actor=researcher, concern=copying, kind=ClauseKind.RULING, texts=texts, note=note)

@@ -28,7 +28,8 @@ from scopes.actions.rules import lock_environment
 from scopes.drafts import ClauseDraft
 from scopes.models import Clause, ClauseKind, Environment, Stage
 
-State, Step = Concern.State, ConcernEntry.Step
+State = Concern.State
+Step = ConcernEntry.Step
 BOUNDING_KINDS = (ClauseKind.RULING, ClauseKind.NEVER)
 STATE_AFTER = {
     Step.FIX: State.SETTLED,
