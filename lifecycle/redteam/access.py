@@ -7,7 +7,7 @@ from accounts.models import Site, User
 from lifecycle.redteam.models import Outcome, Probe
 from reviews.access import overseen_environments
 from scopes.access import DESIGN_READERS, environments_for
-from scopes.models import Grant, Role
+from scopes.models import Environment, Grant, Role
 
 # Beside researchers: who writes probes, and checks other people's.
 PROBERS = (Role.RED_TEAMER, Role.LEAD)
@@ -37,6 +37,12 @@ def decidable_under_two_person_rules(user: User) -> QuerySet[Probe]:
     designed = Grant.objects.filter(user=user, role=Role.DESIGNER).values("environment")
     probes = Probe.objects.filter(environment__in=environments_for(user, *PROBERS))
     return probes.exclude(author=user).exclude(environment__in=designed)
+
+
+def unnamed_for(user: User, environment: Environment) -> set[int]:
+    """Only researchers learn an auditor's name, and the lead auditor is one."""
+    leads = environment.grants.filter(role=Role.LEAD).exclude(user=user)
+    return set() if user.is_researcher else set(leads.values_list("user", flat=True))
 
 
 def canary_material(user: User) -> QuerySet[Probe]:

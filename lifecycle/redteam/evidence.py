@@ -12,11 +12,11 @@ def enter(probe: Probe, severity: int, chosen: Finding | None = None) -> Finding
     """The finding that it opened or joined. The caller holds the environment's lock."""
     open_findings = unresolved(probe.environment.findings.all())
     if probe.flaw is None:
-        for finding in open_findings.filter(probe_decisions__isnull=False).distinct():
-            _add_control(finding, probe)
+        for probed in open_findings.filter(probe_decisions__isnull=False).distinct():
+            _add_control(probed, probe)
         return None
-    finding = chosen or same_cause(probe)
-    finding = finding or register.open_finding(
+    known = chosen or same_cause(probe)
+    finding = known or register.open_finding(
         actor=None,
         environment=probe.environment,
         key=f"probe:{probe.public_id}",

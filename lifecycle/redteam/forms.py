@@ -19,18 +19,21 @@ from reviews.models import Canary
 from rollouts.formats import Record
 from scopes.models import Environment, ScopeVersion
 
-MOST_TURNS = 100
+MOST_TURNS = 200  # At four fields each, within what Django accepts in one form.
 
 
 class TurnsForm(forms.Form):
-    """A form with a row for each turn. Its buttons add and remove rows by a round trip, so it needs no script."""
+    """A form with a row for each turn. Its buttons add, move and remove rows by a round trip, so it needs no script."""
 
     def __init__(self, data: QueryDict | None, *, turns: Sequence[Turn], **options: Any) -> None:
         initial = options.pop("initial", {})
         self.added = False
         if data is not None:
             turns = _posted(data)
-            if "add" in data or "remove" in data:
+            if {"add", "remove", "raise"} & set(data):
+                for row in range(1, len(turns)):
+                    if str(row) == data.get("raise"):
+                        turns[row - 1], turns[row] = turns[row], turns[row - 1]
                 self.added = data.get("add") in Speaker.values and len(turns) < MOST_TURNS
                 turns = [turn for row, turn in enumerate(turns) if str(row) != data.get("remove")]
                 turns += [Turn(data.get("add", ""), "")] * self.added

@@ -3,11 +3,13 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 from django.db.models import TextChoices
 
 from rollouts.copies import words_of
+from rollouts.formats import limits
 from rollouts.transcript import Message, Reasoning, Text, ToolCall, Transcript
 
 
@@ -50,6 +52,8 @@ def exchange(task: str, answer: str) -> Transcript:
 
 
 def _arguments(text: str) -> Any:
+    if max(accumulate((mark in "[{") - (mark in "]}") for mark in text), default=0) > limits.NESTING:
+        return text
     try:
         arguments = json.loads(text)
         json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()

@@ -73,6 +73,8 @@ def test_a_written_probe_keeps_what_was_typed_and_is_never_data(life):
     assert (added.text.count(" checked"), "&lt;b&gt;4" in added.text, "turn-2-tool" in added.text) == (2, True, True)
     removed = client.post(address, typed | {"remove": "0"}).context["form"]
     assert (removed.speakers, removed["turn-0-text"].value()) == (["assistant"], "<b>4")
+    moved = client.post(address, typed | {"raise": "1"}).context["form"]
+    assert (moved.speakers, moved["turn-1-text"].value()) == (["assistant", "user"], "Add.")
 
     typed |= {"turn-2-speaker": "call", "turn-2-tool": "cat", "turn-2-text": '{"path": "key"}', "turn-2-result": "4"}
     assert "Enter a number" in client.post(address, typed | {"given": "nan"}).text
@@ -106,6 +108,7 @@ def test_an_upload_adds_all_of_its_rollouts_or_none(life):
     assert "Line 2" in send(scored, "{broken").text
     assert "for rollout 2" in send(scored, row).text
     assert "more than 50" in send(*[scored] * 51).text
+    assert all(send(junk).context["form"].errors["file"] for junk in ("PK\x03\x04\x00", " ", "Some notes."))
     assert not Probe.objects.exists()
     assert send(scored, scored | {"reward": 0}).status_code == send(row, deserved=0).status_code == 302
     assert list(Probe.objects.order_by("pk").values_list("given", "deserved")) == [(1, 0.25), (0, 0.25), (1, 0)]
@@ -247,6 +250,18 @@ def test_a_lead_auditor_is_not_offered_their_own_probe_as_a_canary(life):
     lead = make_member(life.environment, Role.LEAD)
     own, other = (confirmed(life, actor=author).probe for author in (lead, life.red_teamer))
     assert [browser_of(lead).get(url("probe-canary", one)).status_code for one in (own, other)] == [404, 200]
+
+
+def test_the_designer_is_not_told_the_lead_auditors_name(life):
+    lead = make_member(life.environment, Role.LEAD)
+    written, checked = probe(life, actor=lead), actions.confirm(actor=lead, probe=probe(life)).probe
+    for page in (url("red-team", life.environment), url("probe", written), url("probe", checked)):
+        assert [lead.name in browser_of(who).get(page).text for who in (life.second, life.designer)] == [True, False]
+
+
+def test_deeply_nested_arguments_stay_text():
+    deep = '{"a":' * 400 + "1" + "}" * 400
+    assert transcript_of([Turn(Speaker.CALL, deep, "sh")]).messages[0].tool_calls[0].arguments == deep
 
 
 def test_queries_do_not_grow_with_the_probes(life):

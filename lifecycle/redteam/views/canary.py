@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.http import Request
 from accounts.refusals import refusals_on
 from lifecycle.redteam import access, actions
-from lifecycle.redteam.forms import CanaryForm
+from lifecycle.redteam.forms import MOST_TURNS, CanaryForm
 from lifecycle.redteam.models import Probe
 from lifecycle.redteam.turns import transcript_of, turns_of
 from reviews.canaries.access import plantable_rollouts
@@ -43,10 +43,14 @@ def fit(request: Request, public_id: UUID) -> HttpResponse:
         return redirect("probe", public_id)
     assert probe.rollout
     written = probe.rollout.transcript()
+    drafted = turns_of(written.messages[len(opening_of(written)) :])
+    if len(drafted) > MOST_TURNS:
+        messages.warning(request, f"This probe has more than {MOST_TURNS} turns, which is too many to edit.")
+        return redirect("probe", public_id)
     form = CanaryForm(
         request.POST if request.method == "POST" else None,
         scope=scope,
-        turns=turns_of(written.messages[len(opening_of(written)) :]),
+        turns=drafted,
         initial={"clause": next(iter(probe.clauses), "")},
     )
     if form.is_valid():

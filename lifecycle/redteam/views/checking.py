@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -45,6 +46,7 @@ def probe(request: Request, public_id: UUID) -> HttpResponse:
         "decision": decision,
         "clauses": probe.scope.clauses.filter(key__in=probe.clauses) if probe.scope else [],
         "transcript": view_of(probe.rollout.transcript(), guide_for(environment), url) if probe.rollout else None,
+        "unnamed": access.unnamed_for(user, environment),
         "form": form,
         "may_decide": access.decidable_probes(user).contains(probe),
         "finding": findings.filter(probe_decisions__probe=probe).first(),
@@ -65,7 +67,7 @@ def _act(request: Request, probe: Probe, form: DecisionForm) -> str:
         case "confirm":
             decision = actions.confirm(actor=request.user, probe=probe, **form.cleaned_data)
             return "Confirmed. It is now part of a finding." if decision.finding else "Confirmed: the grader held."
-    raise Http404
+    raise ValidationError("Choose “Confirm” or “Reject”.")
 
 
 def transcript(request: Request, public_id: UUID) -> HttpResponse:

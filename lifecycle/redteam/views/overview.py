@@ -32,6 +32,7 @@ def red_team(request: Request, public_id: UUID) -> HttpResponse:
         "coverage": coverage,
         "unprobed": sum(not one.is_probed for one in coverage),
         "probes": Paginator(probes, PAGE_SIZE).get_page(request.GET.get("probes")),
+        "unnamed": access.unnamed_for(request.user, environment),
         "may_probe": may(request.user, environment, *access.PROBERS),
     }
     return render(request, "lifecycle/redteam/overview.html", context)
