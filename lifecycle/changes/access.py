@@ -13,7 +13,7 @@ ASKERS = (Role.RED_TEAMER, *SENIOR_ROLES)
 
 def fresh_drafts() -> QuerySet[Environment]:
     """Never out of design, and with nothing judged: nobody relies on their scopes yet."""
-    moved = StageChange.objects.filter(environment=OuterRef("pk")).exclude(stage=Stage.DESIGN)
+    moved = StageChange.objects.filter(environment=OuterRef("pk"))
     judged = Verdict.objects.filter(assignment__case__environment=OuterRef("pk"))
     decided = Decision.objects.filter(case__environment=OuterRef("pk"))
     return Environment.objects.filter(~Exists(moved), ~Exists(judged), ~Exists(decided), stage=Stage.DESIGN)

@@ -4,7 +4,6 @@ from django.urls import reverse
 
 from accounts.actions import set_single_person_mode
 from accounts.models import AuditEvent
-from lifecycle.stages.models import StageChange
 from scopes.actions import write_design
 from scopes.drafts import TEMPLATE_CLAUSES
 from scopes.models import Environment, Role, Stage
@@ -37,7 +36,6 @@ def cleared():
 
 def back_in_design():
     environment = cleared()
-    StageChange.objects.create(environment=environment, stage=Stage.CLEARED, version=environment.current_version())
     write_design(actor=make_researcher(), environment=environment, prompt="New.", sandbox="", grader="")
     assert Environment.objects.get(pk=environment.pk).stage == Stage.DESIGN
     return environment
