@@ -1,12 +1,15 @@
 from collections.abc import Iterator
 
-from django.db.models import Q
+from django.db.models import Count, Q
 from django.urls import reverse
 
 from accounts.models import User
 from auditplatform.steps.step import Step, count
 from findings.register.access import findings_for, unresolved
-from findings.register.models import Finding, Fix, State
+from findings.register.causes import ungathered_violations
+from findings.register.models import Finding, State
+from scopes.access import environments_for
+from scopes.models import CLEARED_STAGES, Role
 
 
 def steps(user: User) -> Iterator[Step]:
@@ -18,11 +21,22 @@ def steps(user: User) -> Iterator[Step]:
             "Open the finding",
             reverse("finding", args=[worst.public_id]),
         )
+    cleared = environments_for(user, Role.LEAD).filter(stage__in=CLEARED_STAGES)
+    by_environment = (
+        ungathered_violations().filter(environment__in=cleared).values("environment__public_id", "environment__name")
+    )
+    if most := by_environment.annotate(total=Count("pk")).order_by("-total", "environment__name").first():
+        yield Step(
+            f"{most['environment__name']} has {count(most['total'], 'confirmed violation')} in no finding",
+            "It is still cleared for training, and its designer sees them only once they are gathered.",
+            "Gather them",
+            reverse("findings", args=[most["environment__public_id"]]),
+        )
 
 
 def _next(finding: Finding) -> str:
     if finding.owner_id is None:
         return "It has no owner yet."
-    if finding.fix == Fix.GRADER and finding.is_in_grader:
+    if not finding.why_scores_cannot_verify:
         return "Run the repaired grader on its regression set, and send the scores back."
     return "A new audit must verify the fix." if finding.state == State.FIXED else "It waits for a fix."

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from findings.exploits import NO_CLAUSE, clause_texts, confirmed_violations
 from findings.register.models import Kind, Member
-from reviews.models import Flaw, FlawReport
+from reviews.models import Case, Flaw, FlawReport
 from reviews.questions import MEANINGS
 from rollouts.models import Rollout, RunPart
 from scopes.models import Environment
@@ -46,6 +46,12 @@ def by_cause(rollouts: QuerySet[Rollout]) -> dict[str, set[int]]:
     for pk, kind in standing_reports(rollouts).values_list("rollout", "kind"):
         found[FLAW + kind].add(pk)
     return found
+
+
+def ungathered_violations() -> QuerySet[Case]:
+    """Confirmed in a real run, and in no finding."""
+    gathered = Member.objects.filter(rollout=OuterRef("rollout"), is_control=False, is_removed=False)
+    return confirmed_violations().filter(~Exists(gathered), rollout__part__in=RunPart.objects.all())
 
 
 def suggestions_for(environment: Environment) -> list[Suggestion]:

@@ -17,8 +17,8 @@ from findings.register import actions, pages, reaudit, regression, scores
 from findings.register.access import READERS, access_finding, designers_of, findings_for, may_judge, unresolved
 from findings.register.causes import suggestions_for
 from findings.register.forms import AuditForm, FindingForm, MoveForm, ScoresForm
-from findings.register.models import RESOLVED, Finding
-from scopes.access import access_environment
+from findings.register.models import RESOLVED, Finding, Severity
+from scopes.access import access_environment, may
 from scopes.models import Role
 
 PAGE_SIZE = 20
@@ -101,11 +101,13 @@ def finding_page(request: Request, public_id: UUID) -> HttpResponse:
 
     rows, check = regression.rows_of(finding), finding.checks.order_by("pk").last()
     page = Paginator(pages.worst_first(rows, check), PAGE_SIZE).get_page(request.GET.get("page"))
+    is_pressing = finding.environment.is_cleared and finding.severity >= Severity.HIGH and not finding.is_resolved
     controls = sum(row.is_control for row in rows)
     context = {
         "environment": finding.environment,
         "finding": finding,
         "judging": judging,
+        "may_freeze": is_pressing and may(user, finding.environment, Role.DESIGNER),
         "own": len(rows) - controls,
         "controls": controls,
         "is_synthetic": finding.members.filter(rollout__part__run__is_synthetic=True).exists(),

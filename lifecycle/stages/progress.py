@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from accounts.models import User
+from findings.register.access import READERS
 from lifecycle.stages.access import may_read_details
 from lifecycle.stages.freezes import freezes_of
 from lifecycle.stages.models import StageChange
-from lifecycle.stages.needs import Need, needs_of
+from lifecycle.stages.needs import Need, a_fix, needs_of, no_serious_finding
 from lifecycle.stages.signatures import SIGNATURES
+from scopes.access import may
 from scopes.models import Environment, Stage
 
 STEPS = {
@@ -89,7 +91,16 @@ def progress_of(environment: Environment, reader: User) -> Progress:
 
 def _needs(environment: Environment, step: Stage, reader: User) -> list[Need]:
     last = SIGNATURES[step].needed if step in SIGNATURES else UNSIGNED_NEEDS[step]
-    return [*(needs_of(environment, step) if may_read_details(reader, step) else []), Need(last, is_met=False)]
+    return [*_checks(environment, step, reader), Need(last, is_met=False)]
+
+
+def _checks(environment: Environment, step: Stage, reader: User) -> list[Need]:
+    if step == Stage.RED_TEAM and not all(need.is_met for need in a_fix(environment)):
+        return []  # What was done for the frozen version will not count for its fix.
+    if may_read_details(reader, step):
+        return needs_of(environment, step)
+    # Of the portfolio review's needs, this one is the designer's to meet, and tells of no other environment.
+    return list(no_serious_finding(environment)) if may(reader, environment, *READERS) else []
 
 
 def _entry(change: StageChange, reader: User) -> Entry:

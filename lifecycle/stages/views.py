@@ -20,11 +20,11 @@ from lifecycle.stages.access import (
 )
 from lifecycle.stages.forms import ReasonForm, SignForm
 from lifecycle.stages.freezes import freezes_of, stage_after_lifting
-from lifecycle.stages.needs import needs_of
+from lifecycle.stages.needs import needs_of, no_serious_finding
 from lifecycle.stages.progress import progress_of
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS, access_environment, may
-from scopes.models import Environment, Role
+from scopes.models import Environment, Role, Stage
 
 
 def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
@@ -52,7 +52,10 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
         "signs_alone": is_signer and not signable_under_two_person_rules(user).filter(pk=environment.pk).exists(),
         "is_own_work": holds_the_role and not is_signer,
         "lacks_a_red_teamer": lacking_a_red_teamer(user).filter(pk=environment.pk).exists(),
+        "may_send_back": is_signer and signature and signature.is_approval,
         "may_lift": liftable_by(user).filter(pk=environment.pk).exists(),
+        "flaw_stands": environment.stage == Stage.FROZEN
+        and not all(need.is_met for need in no_serious_finding(environment)),
         "may_freeze": may(user, environment, *FREEZERS),
     }
     return render(request, "lifecycle/stages/lifecycle.html", context)

@@ -8,7 +8,7 @@ from accounts.models import Domain, Qualification, Vetting
 from accounts.models.vetting import Terms
 from auditplatform_client import Client
 from scopes.actions.tokens import create_token
-from scopes.models import Environment
+from scopes.models import Environment, Role
 from tests.cast import make_researcher, make_user
 from tests.support.pages import open_tab, sign_in
 
@@ -24,7 +24,9 @@ class Site:
     def __init__(self, page, server):
         self.page, self.server = page, server
         self.author, self.colleague = make_researcher(), make_researcher()
-        self.team = {role: make_user(name=f"Simulated {role}") for role in ("designer", "red_teamer", "auditor")}
+        self.team = {
+            role: make_user(name=f"Simulated {Role(role).label}") for role in ("designer", "red_teamer", "auditor")
+        }
         geography = Domain.objects.create(name="Geography")
         for person in self.team.values():
             Vetting.objects.create(user=person, domain=geography, approved_by=self.author)
@@ -36,11 +38,6 @@ class Site:
         sign_in(self.page, self.server, person).goto(self.server.url)
         if waiting:
             self.page.locator(".step", has_text=waiting).first.get_by_role("link").click()
-
-    def open_environment(self, tab):
-        self.follow("Environments")
-        self.follow(NAME)
-        open_tab(self.page, tab)
 
     def follow(self, name):
         self.page.get_by_role("link", name=name).first.click()
@@ -148,14 +145,12 @@ def audit(site):
 
 
 def freeze(site):
-    site.arrive(site.author)
-    site.open_environment("Findings")
+    site.arrive(site.author, "1 confirmed violation in no finding")
     site.follow("Gather")
     site.fill("What is wrong", FLAW)
     site.page.get_by_label("Severity").select_option(label="High")
     site.press("Open the finding", then=HACK)
-    open_tab(site.page, "Lifecycle")
-    site.follow("Freeze")
+    site.follow("Freeze it")
     site.fill("Why?", f"{FLAW}.")
     site.press("Freeze it", then="It is frozen, and needs a fix")
 
@@ -168,13 +163,12 @@ def fix(site):
     site.press("Save as a new version", then="Design, version 3")
     open_tab(site.page, "Lifecycle")
     site.press("Hand the fix to the red team", then="Fix handed to the red team.")
+    site.see("Every high or critical finding verified or dismissed")
 
 
 def check_regression(site, grader, then):
     page = site.page
-    site.arrive(site.team["designer"])
-    site.open_environment("Findings")
-    site.follow(FLAW)
+    site.arrive(site.team["designer"], "Run the repaired grader on its regression set")
     with page.expect_download() as download:
         site.follow("Download the set")
     rollouts = map(json.loads, download.value.path().read_text().splitlines())
@@ -213,6 +207,7 @@ def test_from_a_draft_through_a_hack_and_its_fix_to_cleared_again(page, live_ser
         check_regression(site, lambda reply: False, then="gets 1 rollout wrong that it had right")
         site.arrive(site.colleague, "awaits your portfolio review")
         site.see("Every high or critical finding verified or dismissed")
+        site.see("Send it back to design")
         expect(page.get_by_role("button", name="Clear it for training")).to_have_count(0)
         assert (trainer.is_cleared(), trainer.check_gate(2)) == (False, "wait")
 
