@@ -8,6 +8,7 @@ from accounts.models import User
 from lifecycle.bugs.actions import SETTINGS
 from lifecycle.bugs.likeness import likeness, shape_of
 from lifecycle.bugs.models import Bug, BugPolicy
+from rollouts.viewer.text import INVISIBLE
 from scopes.access import environments_for
 from scopes.models import Environment
 
@@ -48,7 +49,8 @@ class MergeForm(forms.Form):
 
 
 def _label(bug: Bug) -> str:
-    return f"Bug {bug.number} ({bug.get_state_display().lower()}): {Truncator(bug.claim).chars(70)}"
+    claim = INVISIBLE.sub("\ufffd", Truncator(bug.claim).chars(70))  # An option holds no markup to show them with.
+    return f"Bug {bug.number} ({bug.get_state_display().lower()}): {claim}"
 
 
 class PolicyForm(forms.ModelForm):

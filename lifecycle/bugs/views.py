@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Paginator
 from django.db.models import Count, Min, Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
@@ -97,7 +97,7 @@ def bug_page(request: Request, public_id: UUID) -> HttpResponse:
         "reads_finding": bug.finding and findings_for(user).contains(bug.finding),
         "history": bug.judgements.select_related("judge"),
         "is_synthetic": bug.reports.filter(rollout__part__run__is_synthetic=True).exists(),
-        "following": waiting_for(user).exclude(pk=bug.pk).order_by("pk").first(),
+        "following": waiting_for(user).exclude(pk=bug.pk).order_by("-pk").first(),
     }
     return render(request, "lifecycle/bugs/bug.html", context)
 
@@ -132,7 +132,7 @@ def _listing(request: Request, bugs: QuerySet[Bug]) -> dict[str, object]:
         count=Count("reports"),
         deadline=Min("reports__deadline", filter=Q(reports__status=Status.PENDING)),
     ).order_by("is_decided", "deadline", "-pk")
-    page: Page[Bug] = Paginator(ordered, 30).get_page(request.GET.get("page"))
+    page = Paginator(ordered, 30).get_page(request.GET.get("page"))
     readable = findings_for(request.user).filter(pk__in=[bug.finding_id for bug in page if bug.finding_id])
     linked = set(readable.values_list("pk", flat=True))
     rows = [

@@ -291,7 +291,7 @@ def test_the_page_has_the_score_and_no_scope_and_escapes_the_model(training):
 
 def test_nobody_sees_the_score_of_a_rollout_that_they_review_blind(training):
     one, other = training.file(reward=0.625), training.file(OTHER, reward=0.625)
-    start_audit(actor=training.researcher, part=one.rollout.part, size=2, seed=1, mode=Mode.SINGLE)
+    start_audit(actor=training.researcher, part=one.rollout.part, size=4, seed=1, mode=Mode.SINGLE)
     held = next_assignment(training.senior).case.rollout.bug_report
     free = other if held == one else one
     pages = [browser_of(training.senior).get(reverse("bug", args=[each.bug.public_id])).text for each in (held, free)]
