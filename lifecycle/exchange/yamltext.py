@@ -56,7 +56,7 @@ def read(text: str) -> Parsed:
         line = text.count("\n", 0, error.position) + 1
         raise UnreadableError(f"Line {line}: remove the control character U+{error.character:04X}.") from None
     except yaml.MarkedYAMLError as error:
-        raise UnreadableError(_explain(error)) from None
+        raise UnreadableError(_explain(error, text)) from None
     except (ValueError, OverflowError):
         raise UnreadableError(f"Line {loader.line + 1}: a number or an escape here is out of range.") from None
     return Parsed(data, lines)
@@ -98,10 +98,15 @@ def _fault(event: Any, cause: str) -> UnreadableError:
     return UnreadableError(f"Line {_line(event)}: {cause}")
 
 
-def _explain(error: yaml.MarkedYAMLError) -> str:
+def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     problem, line = error.problem or "", error.problem_mark.line + 1 if error.problem_mark else 1
     if "'\\t'" in problem:
         return f"Line {line}: YAML does not allow a tab here. Use spaces."
+    if "'`'" in problem:
+        return f"Line {line}: remove the ``` lines around the file, or put text that starts with ` in quotes."
+    if found := re.search(r"^[ -]*(\w+:)?\xa0", text, re.MULTILINE):
+        line = text.count("\n", 0, found.start()) + 1
+        return f"Line {line}: this has a no-break space, as in text copied from a web page. Type an ordinary one."
     if problem.startswith("mapping values"):
         return f"Line {line}: check the indent, and put text that has a colon in quotes."
     began = f", {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""

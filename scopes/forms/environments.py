@@ -6,6 +6,7 @@ from accounts.forms.fields import TextField
 from accounts.languages import LANGUAGES
 from accounts.models import Domain, Tier, User
 from scopes.forms.versions import VersionForm
+from scopes.models import EnvironmentVersion
 
 
 class EnvironmentForm(forms.Form):
@@ -52,3 +53,11 @@ class DesignForm(VersionForm):
         help_text="How an attempt is scored, in words or code. It is never run here, and auditors and seniors never "
         "see it.",
     )
+
+    def take_in(self, theirs: EnvironmentVersion, base: EnvironmentVersion | None) -> None:
+        """A part that this author left alone gets the newer words, so that the next save does not undo them."""
+        self.rebase(theirs.number)
+        untouched = [
+            part for part in ("prompt", "sandbox", "grader") if self.cleaned_data[part] == getattr(base, part, None)
+        ]
+        self.data = {**self.data, **{part: getattr(theirs, part) for part in untouched}}

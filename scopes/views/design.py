@@ -37,8 +37,8 @@ def edit_design(request: Request, public_id: UUID) -> HttpResponse:
             try:
                 version = actions.write_design(actor=request.user, environment=environment, **form.cleaned_data)
             except actions.NewerVersionError as newer:
-                form.rebase(newer.number)
                 theirs = environment.versions.get(number=newer.number)
+                form.take_in(theirs, environment.versions.filter(number=form.cleaned_data["based_on"]).first())
                 raise
             unchanged = version.number == form.cleaned_data["based_on"]
             messages.success(request, "Nothing had changed." if unchanged else f"Saved as version {version.number}.")

@@ -112,3 +112,17 @@ def test_two_people_who_both_write_the_first_version_lose_nothing():
 def test_the_template_rules_on_disclosed_and_permitted_cheats(cheat):
     [ruling] = [one for one in TEMPLATE_CLAUSES if cheat in one.text]
     assert (ruling.kind, "still breaks this scope" in ruling.text) == ("ruling", True)
+
+
+def test_two_people_who_edit_different_parts_of_the_design_both_keep_their_work(client):
+    environment = fresh()
+    client.force_login(make_researcher())
+    url, base = reverse("edit-design", args=[environment.public_id]), environment.current_version()
+    write_design(actor=make_researcher(), environment=environment, prompt=base.prompt, sandbox="", grader="Theirs.")
+
+    typed = {"based_on": 1, "prompt": "Mine.", "sandbox": base.sandbox, "grader": base.grader}
+    shown = client.post(url, typed).context["form"]
+    client.post(url, {field.name: field.value() for field in shown})
+
+    saved = environment.current_version()
+    assert (saved.prompt, saved.sandbox, saved.grader) == ("Mine.", "", "Theirs.")

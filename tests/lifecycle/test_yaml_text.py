@@ -49,6 +49,8 @@ def test_a_file_saved_on_windows_reads_the_same_and_no_value_changes_its_type(en
         (HEAD + "design:\n\tprompt: a\n", "Line 4: YAML does not allow a tab here."),
         (HEAD + "note: Mind this: a colon\n", "Line 3: check the indent, and put text that has a colon in quotes."),
         (HEAD + "note: 'open\n", "from line 3"),
+        (f"```yaml\n{HEAD}```\n", "Line 1: remove the ``` lines"),
+        (HEAD + "note:\xa0a\nscope: b\n", "Line 3: this has a no-break space"),
         (HEAD + "---\n" + HEAD, "Line 3: a second document"),
         (HEAD + "note: a\0\n", "Line 3: remove the control character U+0000."),
         (HEAD + 'note: "a\\0"\n', "Line 3, note: Null characters"),
