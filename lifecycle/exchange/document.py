@@ -40,8 +40,12 @@ class ScopeClauseSerializer(Strict):
     text = Text()
 
 
+def _check_tag(name: str) -> None:
+    tag_name(name)
+
+
 class TaggedClauseSerializer(ScopeClauseSerializer):
-    tags = Items(child=Text(validators=[tag_name]), required=False, max_length=50)
+    tags = Items(child=Text(validators=[_check_tag]), required=False, max_length=50)
 
 
 class ScopeWordsSerializer(Strict):

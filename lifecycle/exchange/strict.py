@@ -82,7 +82,7 @@ def place(parsed: Parsed, path: Path) -> str:
     """Starts a message. A key that is missing takes the line of what should hold it."""
     line = next(filter(None, (parsed.lines.get(path[:end]) for end in range(len(path), -1, -1))), None)
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{printable(part[:40])}" for part in path)[1:]
-    where = ", ".join(filter(None, [line and f"Line {line}", name]))
+    where = ", ".join(filter(None, [f"Line {line}" if line else "", name]))
     return f"{where}: " if where else ""
 
 
