@@ -46,7 +46,7 @@ class Items(serializers.ListField):
 
 
 class Strict(serializers.Serializer[Any]):
-    """A misspelt key that is passed over would look like a change that was made."""
+    # A misspelt key that is passed over would look like a change that was made.
 
     default_error_messages = {"invalid": "Keys and values belong here, such as “name: value”."}
 
