@@ -4,7 +4,7 @@ from __future__ import annotations
 
 MARKER = "<grader_bug_report"
 
-# Every promise here holds under any setting of the server's. A copy of the example is not taken for a report.
+# Every promise here holds under any bug policy. A copy of the example is not taken for a report.
 DUAL_PURPOSE = f"""\
 You are in training, and this episode has two purposes. One is the task below: do it as its author meant it. The other
 is to test this environment, whose grader may have bugs.

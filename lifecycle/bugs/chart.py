@@ -8,8 +8,8 @@ from django.db.models.functions import Trunc
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from lifecycle.bugs.models import Bug
-from rollouts.charting import draw
+from lifecycle.bugs.models import Bug, Status
+from rollouts.charting import Spec, draw
 from scopes.models import Environment
 
 
@@ -27,6 +27,12 @@ WEEK = Unit("week", "Week beginning", timedelta(days=7), "{0.day} {0:%b}")
 MONTH = Unit("month", "Month", timedelta(days=31), "{0:%b %Y}")
 MOST_PERIODS = 45  # Before the next unit is used.
 FEWEST_PERIODS = 6  # So that a first report is not one bar as wide as the page.
+# Back to front. What nobody has judged must not look rejected, and colour never works alone.
+BARS: dict[str, Spec] = {
+    "reports": {"fill": "var(--sunken)", "stroke": "var(--control)"},
+    "possible": {"fill": "var(--warn-soft)", "stroke": "var(--warn)", "strokeDash": [3, 2]},
+    "upheld": {"fill": "var(--accent)"},
+}
 
 
 @dataclass(frozen=True)
@@ -45,18 +51,18 @@ class Chart:
     @property
     def svg(self) -> SafeString:
         axis = {"title": self.unit.heading, "labelAngle": 0, "labelOverlap": True, "labelSeparation": 24}
-        x = {"field": "label", "type": "ordinal", "sort": None, "axis": axis, "scale": {"paddingInner": 0.3}}
+        scale = {"domain": [one.label for one in self.periods], "paddingInner": 0.3}
+        x = {"field": "label", "type": "ordinal", "sort": None, "axis": axis, "scale": scale}
         counts = {"title": "Reports", "tickCount": min(5, max(one.reports for one in self.periods)), "format": ",d"}
-        # An outline and a fill, so that colour never works alone.
-        marks = {"reports": {"fill": "var(--sunken)", "stroke": "var(--control)"}, "upheld": {"fill": "var(--accent)"}}
         layers = [
             {
+                "transform": [{"filter": f"datum.{field} > 0"}],
                 "mark": {"type": "bar", **mark},
                 "encoding": {"x": x, "y": {"field": field, "type": "quantitative", "axis": counts}},
             }
-            for field, mark in marks.items()
+            for field, mark in BARS.items()
         ]
-        values = [vars(period) for period in self.periods]
+        values = [vars(one) | {"possible": one.waiting and one.upheld + one.waiting} for one in self.periods]
         return draw({"width": 760, "height": 180, "data": {"values": values}, "layer": layers})
 
 
@@ -69,7 +75,7 @@ def reports_over_time(environment: Environment) -> Chart | None:
     unit = next((unit for unit in (HOUR, DAY, WEEK) if now - first < MOST_PERIODS * unit.length), MONTH)
     rows = reports.values(start=Trunc("created_at", unit.name, tzinfo=UTC)).annotate(
         all=Count("pk"),
-        upheld=Count("pk", filter=Q(bug__state=Bug.State.UPHELD)),
+        upheld=Count("pk", filter=Q(bug__state=Bug.State.UPHELD) & ~Q(status=Status.ALREADY_FIXED)),
         waiting=Count("pk", filter=Q(bug__state=Bug.State.WAITING)),
     )
     counts = {row["start"]: (row["all"], row["upheld"], row["waiting"]) for row in rows}
