@@ -65,7 +65,7 @@ def home(request: Request) -> HttpResponse:
     context = {
         "steps": [step for subject in SUBJECTS for step in subject.steps(user)],
         "audits": with_progress(audits_for(user))[:8] if sees_runs else [],
-        "parts": with_totals(run_parts_for(user))[:6] if sees_runs else [],
+        "parts": with_totals(run_parts_for(user)).order_by("run__is_synthetic", "-pk")[:6] if sees_runs else [],
         "grants": live_grants().filter(user=user).select_related("environment").order_by("environment__name"),
     }
     return render(request, "site/home.html", context)
