@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from accounts.languages import LANGUAGES
 from lifecycle.exchange import yamltext
-from lifecycle.exchange.strict import Choice, Items, Number, Strict, Text, checked, place
+from lifecycle.exchange.strict import Choice, Figure, Items, Number, Strict, Text, checked, place
 from lifecycle.portfolio.tags import tag_name
 from scopes.drafts import ClauseDraft
 from scopes.models import ClauseKind
@@ -25,6 +25,8 @@ class EnvironmentSettingsSerializer(Strict):
     tier = Text(required=False, max_length=60, help_text="Its name. For a new environment: yours, by default.")
     domain = Text(required=False, allow_blank=True, max_length=80, help_text="Its name. Added if it is new.")
     language = Choice(list(LANGUAGES), required=False, allow_blank=True, help_text="Empty: any.")
+    pass_mark = Figure(required=False, help_text="Null: the middle of the rewards seen.")
+    better = Choice(["higher", "lower"], required=False, help_text="Which way a reward is better.")
 
 
 class DesignSerializer(Strict):

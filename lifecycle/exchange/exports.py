@@ -10,6 +10,7 @@ from accounts.models import AuditEvent, User
 from accounts.trail import record
 from lifecycle.exchange import yamltext
 from lifecycle.exchange.document import DESIGN_PARTS, FORMAT
+from lifecycle.exchange.marks import MARK_EVENTS, mark_of
 from lifecycle.portfolio.tags import tags_of
 from scopes.access import AUTHORS, environments_for
 from scopes.models import ClauseKind, Environment, ScopeVersion
@@ -44,14 +45,16 @@ def record_export(actor: User, environment: Environment, via: str) -> None:
     record(actor, "environment.exported", environment, via=via)
 
 
-def settings_of(environment: Environment) -> dict[str, str]:
+def settings_of(environment: Environment) -> dict[str, Any]:
     domain = environment.domain.name if environment.domain else ""
-    return {"name": environment.name, "tier": environment.tier.name, "domain": domain, "language": environment.language}
+    own = {"name": environment.name, "tier": environment.tier.name, "domain": domain, "language": environment.language}
+    return own | mark_of(environment)
 
 
 def settings_version(environment: Environment) -> int:
     """Settings are changed in place, but the trail has each change."""
-    return 1 + AuditEvent.objects.filter(target_id=str(environment.public_id), kind__in=SETTINGS_EVENTS).count()
+    kinds = SETTINGS_EVENTS + MARK_EVENTS
+    return 1 + AuditEvent.objects.filter(target_id=str(environment.public_id), kind__in=kinds).count()
 
 
 def tags_checksum(tags: dict[str, list[str]]) -> str:

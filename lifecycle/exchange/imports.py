@@ -13,6 +13,7 @@ from accounts.models import Domain, Tier, User
 from accounts.trail import record
 from lifecycle.exchange.document import DESIGN_PARTS, refusal
 from lifecycle.exchange.exports import settings_of, settings_version
+from lifecycle.exchange.marks import set_mark, wait_for_rollouts
 from lifecycle.exchange.report import Difference, Report
 from lifecycle.exchange.scope_imports import import_scope
 from lifecycle.exchange.versions import base_number
@@ -43,6 +44,7 @@ def import_document(
     if environment is None:
         report = _create(actor, document)
     else:
+        wait_for_rollouts(environment, document.data.get("settings", {}))
         report = Report(lock_environment(actor, environment, *AUTHORS))
         if document.data["environment"] != environment.slug:
             raise refusal(document, ("environment",), f"This is for another environment than “{environment.slug}”.")
@@ -78,24 +80,28 @@ def _create(actor: User, document: Parsed) -> Report:
             actor=actor, slug=slug, name=settings.get("name", slug), tier=tier, domain=domain, **design
         )
     actions.set_language(actor=actor, environment=environment, language=settings.get("language", ""))
-    sections = {"settings": settings_of(environment), "design": design}
+    set_mark(actor, environment, settings, notices)
+    sections = {"settings": _as_text(settings_of(environment)), "design": design}
     added = [Difference(name, key, "", text) for name, one in sections.items() for key, text in one.items() if text]
     return Report(environment, created=True, differences=added, notices=notices)
 
 
 def _import_settings(actor: User, document: Parsed, report: Report) -> None:
     environment, given = report.environment, document.data.get("settings", {})
-    before = settings_of(environment)
-    wanted = {key: given.get(key, value) for key, value in before.items()}
+    before = _as_text(settings_of(environment))
+    wanted = before | _as_text(given)
     differing = [key for key in before if _spelling(key, wanted[key]) != _spelling(key, before[key])]
     if not differing:
         return
     path, version = ("settings", differing[0]), settings_version(environment)
     if not actor.is_researcher:
-        cause = f"Only a researcher can change this. It is “{before[differing[0]]}” here: restore or remove the line."
-        raise refusal(document, path, cause)
+        if given.get("version", version) < version:
+            report.notices.append("The settings have changed since this was exported, so its own are left out.")
+            return
+        cause = f"Only a researcher can change this. It is {_quoted(before[differing[0]])} here"
+        raise refusal(document, path, f"{cause}: restore or remove the line.")
     if given.get("version", 1) != version:
-        here = ", ".join(f"the {key} is “{before[key]}”" for key in differing)
+        here = ", ".join(f"the {key.replace('_', ' ')} is {_quoted(before[key])}" for key in differing)
         cause = f"The settings have changed since this was exported, and {here}. Export it again, or give the settings"
         raise refusal(document, path, f"{cause} “version: {version}” to replace them.")
     working = _working_grants(environment)
@@ -103,7 +109,9 @@ def _import_settings(actor: User, document: Parsed, report: Report) -> None:
     domain = _domain(actor, wanted["domain"], report.notices)
     actions.update_environment(actor=actor, environment=environment, name=wanted["name"], tier=tier, domain=domain)
     actions.set_language(actor=actor, environment=environment, language=wanted["language"])
-    after = settings_of(environment)
+    with _refusals_at(document, "settings"):
+        set_mark(actor, environment, given, report.notices)
+    after = _as_text(settings_of(environment))
     report.differences += [Difference("settings", key, before[key], after[key]) for key in differing]
     if held := len({pk for _, pk in working - _working_grants(environment)}):
         report.notices.append(f"The new settings put {held} grant{pluralize(held)} on hold.")
@@ -132,6 +140,14 @@ def _import_design(actor: User, document: Parsed, report: Report) -> None:
     environment.refresh_from_db(fields=["stage"])
     if environment.stage != stage:
         report.notices.append("A new prompt, sandbox or grader sends it back to design, to be cleared again.")
+
+
+def _as_text(settings: dict[str, Any]) -> dict[str, str]:
+    return {key: "" if value is None else str(value) for key, value in settings.items()}
+
+
+def _quoted(value: str) -> str:
+    return f"“{value}”" if value else "not set"
 
 
 def _spelling(key: str, value: str) -> str:

@@ -19,11 +19,15 @@ class Difference:
     before: str
     after: str
 
+    @property
+    def label(self) -> str:
+        return self.name.replace("_", " ")
+
     def lines(self) -> list[tuple[str, str]]:
         """Those that changed and their neighbours, each after its mark: +, - or a space."""
         diff = list(unified_diff(self.before.split("\n"), self.after.split("\n"), lineterm="", n=2))[2:]
         lines = [(" ", "…") if line[0] == "@" else (line[0], line[1:]) for line in diff[1:]]
-        return [line for line in lines if self.before or line[0] == "+"]
+        return [line for line in lines if (self.before or line[0] == "+") and (self.after or line[0] == "-")]
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """A file's scope and its tags. Only what the file changed since its own version is carried over."""
 
+from collections.abc import Iterator
+
 from django.core.exceptions import ValidationError
 
 from accounts.models import User
 from lifecycle.changes.edits import ChangedTwiceError, base_wording, change_scope
 from lifecycle.changes.models import Proposal
-from lifecycle.changes.wording import Wording, compare, merge, without_changes_in
+from lifecycle.changes.wording import Change, Wording, compare, merge, without_changes_in
 from lifecycle.exchange.document import drafts_of, refusal
 from lifecycle.exchange.exports import tags_checksum
 from lifecycle.exchange.report import Difference, Report
@@ -52,7 +54,25 @@ def import_scope(actor: User, document: Parsed, report: Report, note: str) -> No
             report.notices.append(f"{keys} also changed here. Whoever approves will choose between the two wordings.")
     else:
         _report_saved(report, current, saved, now)
+    if current:
+        report.notices += _missed_rewordings(report.scope_changes, base, keyed, now)
     _import_tags(actor, document, report, keyed, tags)
+
+
+def _missed_rewordings(changes: list[Change], base: Wording, written: Wording, now: Wording) -> Iterator[str]:
+    """A clause without its key counts as new, which its author may not have meant."""
+    kinds = {one.kind for one in changes if not one.before}
+    if removed := ", ".join(one.key for one in changes if not one.after and one.kind in kinds):
+        yield (
+            f"This removes {removed} and adds a clause of the same kind. To reword a clause, keep its key: "
+            "verdicts and tags refer to it."
+        )
+    known = base.keyed() | now.edited(written.purpose, written.clauses).keyed()
+    if unseen := ", ".join(one.key for one in now.clauses if one.kind in kinds and one.key not in known):
+        yield (
+            f"The scope has gained {unseen} since this was exported, and this adds a clause of the same kind. "
+            "To reword one instead, export it again first."
+        )
 
 
 def _report_saved(report: Report, current: ScopeVersion | None, saved: ScopeVersion, before: Wording) -> None:

@@ -1,5 +1,6 @@
 """Serializers that guess nothing, and whose refusals say where the fault is."""
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
@@ -32,6 +33,23 @@ class Number(serializers.IntegerField):
         if isinstance(data, str) and not (isinstance(data, Scalar) and re.fullmatch("[0-9]+", data)):
             self.fail("invalid")
         return super().to_internal_value(data)
+
+
+class Figure(serializers.FloatField):
+    """Any finite number, or none."""
+
+    default_error_messages = {"invalid": "A number such as 0.5 belongs here, or null."}
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def validate_empty_values(self, data: Any) -> tuple[bool, Any]:
+        return super().validate_empty_values(None if data == "" else data)
+
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool) or not math.isfinite(figure := super().to_internal_value(data)):
+            self.fail("invalid")
+        return figure
 
 
 class Choice(serializers.ChoiceField):

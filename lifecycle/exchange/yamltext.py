@@ -12,6 +12,8 @@ DEEPEST = 8
 # Line breaks that an editor would change, and characters that a diff would hide or reorder.
 NEEDS_ESCAPES = re.compile("[^\t\n -~\xa0-\U0010ffff]|[\u2028-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")
 PROSE = {"prompt", "sandbox", "grader", "purpose", "text"}
+# YAML ends unquoted text at " #", as in "problem #3". Two spaces before it and one after mark a comment that is meant.
+CUT_SHORT = re.compile(r" #| +#\S")
 
 Path = tuple[str | int, ...]
 
@@ -48,7 +50,7 @@ def read(text: str) -> Parsed:
         if loader.check_event(yaml.StreamEndEvent):
             raise UnreadableError("The file is empty.")
         loader.get_event()
-        data = _value(loader, (), lines)
+        data = _value(loader, text, (), lines)
         loader.get_event()
         if not loader.check_event(yaml.StreamEndEvent):
             raise _fault(loader.get_event(), "a second document begins. Keep one environment in each file.")
@@ -62,7 +64,7 @@ def read(text: str) -> Parsed:
     return Parsed(data, lines)
 
 
-def _value(loader: yaml.BaseLoader, path: Path, lines: dict[Path, int]) -> Any:
+def _value(loader: yaml.BaseLoader, text: str, path: Path, lines: dict[Path, int]) -> Any:
     event = loader.get_event()
     lines.setdefault(path, event.start_mark.line + 1)
     if isinstance(event, yaml.AliasEvent) or event.anchor:
@@ -70,13 +72,17 @@ def _value(loader: yaml.BaseLoader, path: Path, lines: dict[Path, int]) -> Any:
     if event.tag:
         raise _fault(event, "type tags (!) are not accepted. Put text that starts with ! in quotes.")
     if isinstance(event, yaml.ScalarEvent):
+        is_words = bool(path) and path[-1] in {*PROSE, "name", "note"}
+        if is_words and not event.style and CUT_SHORT.match(text, event.end_mark.index):
+            cause = "YAML would drop the words from # on. Put the text in quotes, or a comment on a line of its own."
+            raise UnreadableError(f"Line {event.end_mark.line + 1}: {cause}")
         return Scalar("" if not event.style and event.value in ("~", "null") else event.value)
     if len(path) >= DEEPEST:
         raise _fault(event, "this is nested too deeply.")
     if isinstance(event, yaml.SequenceStartEvent):
         items: list[Any] = []
         while not loader.check_event(yaml.SequenceEndEvent):
-            items.append(_value(loader, (*path, len(items)), lines))
+            items.append(_value(loader, text, (*path, len(items)), lines))
         loader.get_event()
         return items
     entries: dict[str, Any] = {}
@@ -86,7 +92,7 @@ def _value(loader: yaml.BaseLoader, path: Path, lines: dict[Path, int]) -> Any:
         if key.value in entries:
             raise _fault(key, f"{key.value[:40]!a} is given twice. It is also on line {lines[(*path, key.value)]}.")
         lines[(*path, key.value)] = _line(key)
-        entries[key.value] = _value(loader, (*path, key.value), lines)
+        entries[key.value] = _value(loader, text, (*path, key.value), lines)
     return entries
 
 
@@ -100,6 +106,9 @@ def _fault(event: Any, cause: str) -> UnreadableError:
 
 def _explain(error: yaml.MarkedYAMLError, text: str) -> str:
     problem, line = error.problem or "", error.problem_mark.line + 1 if error.problem_mark else 1
+    if found := re.search(r"^<{7} ", text, re.MULTILINE):
+        line = text.count("\n", 0, found.start()) + 1
+        return f"Line {line}: a git merge left a conflict here. Keep one side, and remove the marker lines."
     if "'\\t'" in problem:
         return f"Line {line}: YAML does not allow a tab here. Use spaces."
     if "'`'" in problem:

@@ -14,6 +14,7 @@ from lifecycle.exchange.document import read_file
 from lifecycle.exchange.exports import HEADER, export_file
 from lifecycle.exchange.imports import import_document, named_in
 from lifecycle.portfolio.tags import set_tags, tags_of
+from rollouts.reward.actions import choose_reward
 from scopes.actions import ClauseDraft, update_environment, write_design, write_scope
 from scopes.models import Environment, Role, Stage
 from tests.cast import make_environment, make_member, make_researcher, tier
@@ -60,6 +61,7 @@ def test_the_file_is_in_a_fixed_order_with_prose_in_blocks(desk):
     assert desk.export() == HEADER + (
         f"format: 1\nenvironment: {desk.environment.slug}\n"
         f"settings:\n  version: 1\n  name: {desk.environment}\n  tier: Standard\n  domain: Medicine\n  language: ''\n"
+        "  pass_mark: null\n  better: higher\n"
         "design:\n  version: 1\n  prompt: |-\n    Work out the dose for the patient described.\n"
         "  sandbox: |-\n    A formulary to look things up in.\n"
         "  grader: |-\n    Pays when the expected number appears anywhere in the reply.\n"
@@ -112,7 +114,7 @@ def test_a_file_imported_again_does_not_bring_back_what_was_undone(desk):
 def test_what_both_sides_changed_is_refused_and_nothing_else_is_saved(desk):
     text = desk.export()
     desk.reword(N1="Newer.")
-    with pytest.raises(ValidationError, match=r"Line 20, scope\.version: N1 also changed here"):
+    with pytest.raises(ValidationError, match=r"Line 22, scope\.version: N1 also changed here"):
         desk.take(text.replace(N1, "Mine.").replace("Pays when", "Pays if"))
     with pytest.raises(ValidationError, match="does not say which version"):
         desk.take(text.replace("scope:\n  version: 1\n", "scope:\n"))
@@ -133,6 +135,83 @@ def test_a_stale_file_cannot_lower_the_tier_or_remove_a_tag(desk):
     update_environment(actor=desk.researcher, environment=environment, name="A", tier=tier(3), domain=None)
     with pytest.raises(ValidationError, match=r"settings have changed since .* the tier is “Restricted”"):
         desk.take(text)
+
+
+def test_the_pass_mark_goes_out_and_comes_back_and_a_stale_one_is_refused(desk):
+    stale, environment = desk.export(), desk.environment
+    edited = stale.replace("pass_mark: null", "pass_mark: 0").replace("better: higher", "better: lower")
+    with pytest.raises(ValidationError, match=r"settings\.pass_mark: Only a researcher .* not set here"):
+        desk.take(edited, make_member(environment, Role.DESIGNER))
+    assert desk.take(edited, dry_run=True).differences[0].lines() == [("+", "0.0")]
+    assert desk.export() == stale
+
+    desk.take(edited)
+    copy = desk.take(desk.export().replace(f"environment: {environment.slug}", "environment: copy")).environment
+    for one in (environment, copy):
+        one.refresh_from_db()
+        assert (one.pass_mark, one.lower_is_better) == (0, True)
+    assert not desk.take(edited).changes_anything
+
+    text = desk.export()
+    choose_reward(actor=desk.researcher, environment=environment, weights={}, lower_is_better=True, pass_mark=1e-7)
+    with pytest.raises(ValidationError, match="the pass mark is “1e-07”"):
+        desk.take(text)
+    assert not desk.take(desk.export()).changes_anything
+    assert desk.take(desk.export().replace("1.0e-07", "")).differences[0].lines() == [("-", "1e-07")]
+    assert "pass_mark: null" in desk.export()
+
+
+@pytest.mark.parametrize("mark", ["nan", ".inf", "1e999", "0,5", "50%", "true", "[1]"])
+def test_a_pass_mark_that_is_no_number_is_refused_with_its_line(mark):
+    with pytest.raises(ValidationError, match=r"Line 4, settings\.pass_mark: A number such as"):
+        read_file(f"format: 1\nenvironment: sums\nsettings:\n  pass_mark: {mark}\n")
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("prompt: Solve problem #3 well", "Line 4: YAML would drop the words"),
+        ("prompt: Count\n    the # of doses", "Line 5: YAML would drop the words"),
+        ("grader: #1 is the answer", "Line 4: YAML would drop the words"),
+        ("prompt: |-\n<<<<<<< HEAD\n    a\n=======\n    b\n>>>>>>> other", "Line 5: a git merge left a conflict"),
+    ],
+)
+def test_words_that_would_be_lost_are_refused(line, fault):
+    with pytest.raises(ValidationError, match=fault):
+        read_file(f"format: 1\nenvironment: sums\ndesign:\n  {line}\n")
+
+
+def test_comments_and_quoted_hashes_are_read():
+    text = "format: 1 # ours\nenvironment: sums\ndesign:\n  prompt: 'a #3' # why\n  grader: C#  # why\n"
+    assert read_file(text).data["design"] == {"prompt": "a #3", "grader": "C#"}
+
+
+def test_a_rewording_that_would_count_as_a_new_clause_is_pointed_out(desk):
+    text = desk.export()
+    keyless = text.replace("key: N1\n      ", "").replace(N1, "Mine.")
+    assert desk.take(keyless, dry_run=True).notices[0].startswith("This removes N1 and adds")
+    assert desk.take(text + ADDED).notices == []
+    assert "gained N3" in desk.take(text + ADDED.replace("Padding", "Waffle"), dry_run=True).notices[-1]
+    assert "gained" not in desk.take(text + ADDED + ADDED.replace("Padding", "Waffle")).notices[-1]
+
+
+def test_a_designers_edit_is_not_held_up_by_a_researchers_newer_settings(desk):
+    designer = make_member(desk.environment, Role.DESIGNER)
+    text = desk.export(designer)
+    choose_reward(actor=desk.researcher, environment=desk.environment, weights={}, pass_mark=0.8)
+
+    report = desk.take(text.replace("Pays when", "Pays if"), designer)
+
+    assert [one.name for one in report.differences] == ["grader"]
+    assert "its own are left out" in report.notices[0]
+    assert "pass_mark: 0.8" in desk.export()
+
+
+def test_the_api_says_how_to_send_yaml(desk):
+    client, text = caller(desk.researcher), desk.export()
+    for kind, status in (("application/x-www-form-urlencoded", 415), ("application/json", 400)):
+        answer = client.put(desk.api, text, content_type=kind)
+        assert (answer.status_code, "application/yaml" in answer.json()["detail"]) == (status, True)
 
 
 def test_a_designers_file_has_no_tags_and_changes_no_setting(desk):

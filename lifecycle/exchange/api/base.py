@@ -29,6 +29,9 @@ class JSONParser(parsers.BaseParser):
     ) -> Any:
         try:
             return self.read(yamltext.decode(stream.read(yamltext.LARGEST + 1)))
+        except json.JSONDecodeError as error:
+            cause = f"Line {error.lineno}: this is not valid JSON ({error.msg}). Send YAML as application/yaml."
+            raise exceptions.ParseError(cause) from None
         except (yamltext.UnreadableError, ValueError, RecursionError) as error:
             raise exceptions.ParseError(str(error)) from None
 
@@ -93,5 +96,9 @@ def environment_of(request: Request, slug: str) -> Environment:
 
 
 def body_of(request: Request, kind: type[Strict]) -> yamltext.Parsed:
-    body: Any = request.data
+    try:
+        body: Any = request.data
+    except exceptions.UnsupportedMediaType:
+        advice = "Set the Content-Type header to application/yaml or application/json."
+        raise exceptions.UnsupportedMediaType(request.content_type, advice) from None
     return checked(kind, body if isinstance(body, yamltext.Parsed) else yamltext.Parsed({}, {}))
