@@ -68,6 +68,7 @@ SENTENCES = {
     "flawreport.withdrawn": "Withdrew {target}",
     "flawreport.acknowledged": "Acknowledged {target}",
     "environment.bug_policy_set": "Changed the policy for bug reports in {target}",
+    "environment.detour_expected": "Noted that a run may move into or out of {target} because of a freeze",
     "environment.bug_reports_filed": "Took in models' bug reports for {target}",
     "environment.bug_reports_timed_out": "Gave the default outcome to overdue bug reports in {target}",
     "bugreport.seen": "Saw the score of {target}",

@@ -1,6 +1,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
+from findings.gates.halts import held_by_a_freeze
 from findings.gates.models import Gate, GatePolicy, Watch
 from rollouts.access import run_parts_for
 
@@ -21,4 +22,4 @@ def waiting_gates() -> QuerySet[Gate]:
 def halted_for(user: User) -> QuerySet[Watch]:
     """Run parts that are held or stopped. Whoever may read a run may read its gates."""
     held = Exists(waiting_gates().filter(part=OuterRef("part")))
-    return Watch.objects.filter(held | Q(stopped=True), part__in=run_parts_for(user))
+    return Watch.objects.filter(held | held_by_a_freeze() | Q(stopped=True), part__in=run_parts_for(user))

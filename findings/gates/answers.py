@@ -11,6 +11,7 @@ from accounts.models import User
 from accounts.trail import record
 from findings.gates.access import policies_in_force, waiting_gates
 from findings.gates.checking import check
+from findings.gates.detours import expect_detour, may_fall_silent
 from findings.gates.halts import answer_under, halts_on
 from findings.gates.models import Gate, GatePolicy, Watch
 from findings.methods.gates import CONTINUE, STOP, WAIT, next_boundary, strictest
@@ -45,7 +46,15 @@ def answer(*, actor: User | None, run_name: str, environments: Sequence[Environm
         _expect(actor, run_name, halt.environment)
     parts = list(_parts(run_name, environments).select_related("run", "environment__tier").order_by("pk"))
     policies = {one.environment_id: one for one in policies_in_force().filter(environment__run_parts__in=parts)}
-    at_gates = [_answer_for(part, policies.get(part.environment_id), step) for part in parts]
+    unnamed = [part.environment for part in parts if part.environment not in environments]
+    if left := [halt.environment for halt in halts_on(run_name, unnamed)]:
+        # Of those that it names, only a newcomer can be the backup.
+        known = Watch.objects.filter(part__in=parts, named=True).values_list("part__environment", flat=True)
+        expect_detour(run_name, [*left, *(one for one in environments if one.pk not in known)])
+    at_gates = [
+        _answer_for(part, policies.get(part.environment_id), step, named=part.environment in environments)
+        for part in parts
+    ]
     return strictest([*at_gates, *map(answer_under, halts)])
 
 
@@ -80,10 +89,10 @@ def _expect(actor: User | None, run_name: str, environment: Environment) -> None
 
 
 @transaction.atomic
-def _answer_for(part: RunPart, policy: GatePolicy | None, step: int) -> str:
+def _answer_for(part: RunPart, policy: GatePolicy | None, step: int, named: bool) -> str:
     watch = lock(part)
-    watch.asked_at, watch.asked_step = timezone.now(), step
-    watch.save(update_fields=["asked_at", "asked_step"])
+    watch.asked_at, watch.asked_step, watch.named = timezone.now(), step, named
+    watch.save(update_fields=["asked_at", "asked_step", "named"])
     if watch.stopped:
         return STOP
     catch_up(part)
@@ -104,17 +113,17 @@ def _open_gates(part: RunPart, policy: GatePolicy, step: int) -> bool:
             return False
         if waiting_gates().filter(part=part).count() >= MOST_WAITING:
             return False
-        already_at = 0 if last and last.policy_id == policy.pk else _start_of(part, policy)
+        already_at = 0 if last and last.policy_id == policy.pk else _start_of(part, policy, step)
         boundary = next_boundary(after, policy.every, min(already_at, step))
         last = part.gates.create(policy=policy, first_step=after + 1 if last else 0, step=boundary)
         check(last)
     return False
 
 
-def _start_of(part: RunPart, policy: GatePolicy) -> int:
+def _start_of(part: RunPart, policy: GatePolicy, step: int) -> int:
     """Steps that came before the policy, or before the part's first rollout, share one gate."""
     earlier = part.rollouts.filter(split=Split.TRAINING, pk__lte=policy.after_rollout)
-    first = _training(part).aggregate(first=Min("step", default=0))["first"]
+    first = _training(part).aggregate(first=Min("step", default=step + 1 if may_fall_silent(part) else 0))["first"]
     return int(max(earlier.aggregate(last=Max("step", default=0))["last"], first - 1))
 
 

@@ -12,6 +12,7 @@ from accounts.jobs import enqueue
 from accounts.trail import record
 from findings.exploits import confirmed_violations
 from findings.gates import news
+from findings.gates.detours import may_fall_silent
 from findings.gates.models import Gate, GatePolicy, Watch
 from findings.methods.gates import first_missing_step
 from reviews import tasks
@@ -95,9 +96,9 @@ def _missing_step(gate: Gate) -> int | None:
     before = list(steps.filter(step__lt=gate.first_step)[:STEPS_AROUND])
     after = list(steps.filter(step__gt=gate.step).reverse()[:STEPS_AROUND])
     missing = first_missing_step(sorted(step or 0 for step in before + within + after), gate.first_step, gate.step)
-    # An environment with nothing in these steps sat them out only if it has been heard from since.
+    # An environment with nothing in these steps sat them out only if it has been heard from since, or on a detour.
     if missing is None and within and not summaries.filter(part=gate.part_id, step__gte=gate.first_step).exists():
-        return min(step or 0 for step in within)
+        return None if may_fall_silent(gate.part) else min(step or 0 for step in within)
     return missing
 
 

@@ -41,6 +41,7 @@ class Watch(models.Model):
     part = models.OneToOneField(RunPart, models.CASCADE, primary_key=True, related_name="watch")
     asked_at = models.DateTimeField(null=True)
     asked_step = models.BigIntegerField(null=True)
+    named = models.BooleanField(default=False, db_default=False, help_text="In the trainer's last question.")
     stopped = models.BooleanField(default=False, help_text="Only an override clears it.")
     exempt = models.BooleanField(default=False, help_text="By an override: no more gates open.")
 
@@ -50,6 +51,16 @@ class Halt(models.Model):
 
     environment = models.OneToOneField(Environment, models.CASCADE, primary_key=True, related_name="+")
     since = models.DateTimeField(help_text="Of the latest reason.")
+
+
+class Detour(models.Model):
+    """A run may leave this environment for a backup, or use it as one. By name, since the run may not have begun."""
+
+    run_name = models.CharField(max_length=200)
+    environment = models.ForeignKey(Environment, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run_name", "environment"], name="one_detour_per_run_part")]
 
 
 class Gate(PublicModel):

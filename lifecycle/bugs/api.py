@@ -55,7 +55,7 @@ class BugReceiptSerializer(serializers.Serializer[Any]):
 
 class BugQuerySerializer(serializers.Serializer[Any]):
     environment = serializers.CharField()
-    run = serializers.CharField(required=False)
+    run = serializers.CharField(required=False, max_length=200)
 
 
 class BugFilterSerializer(BugQuerySerializer):
@@ -123,7 +123,8 @@ class Briefing(APIView):
     def get(self, request: Request) -> Response:
         """The note that says a reported bug was patched, the run's recent record, and where to train meanwhile."""
         environment, query = _read(request, BugQuerySerializer(data=request.query_params))
-        answer = briefing(environment, query.get("run", "")) | where_to_train(environment, token_of(request))
+        run = query.get("run", "")
+        answer = briefing(environment, run) | where_to_train(environment, token_of(request), run)
         return Response(answer, headers=UNCACHED)
 
 

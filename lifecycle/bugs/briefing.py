@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from findings.gates.detours import expect_detour
 from findings.register.models import State as FindingState
 from lifecycle.bugs.models import Bug, BugPolicy, Status
 from lifecycle.stages.models import StageChange
@@ -41,7 +42,7 @@ def _note(patched: int, who: str, filed: int, upheld: int) -> str:
     )
 
 
-def where_to_train(environment: Environment, token: Token) -> dict[str, Any]:
+def where_to_train(environment: Environment, token: Token, run: str = "") -> dict[str, Any]:
     """To a trainer it stays frozen until it is cleared again, although its fix passes through other stages."""
     turns = Q(kind__in=[StageChange.Kind.FROZEN, StageChange.Kind.LIFTED]) | Q(stage=Stage.CLEARED)
     last = environment.stage_changes.filter(turns).last()
@@ -52,4 +53,6 @@ def where_to_train(environment: Environment, token: Token) -> dict[str, Any]:
     backup = min(
         cleared, key=lambda one: (one.pk != chosen, one.domain_id != environment.domain_id, one.slug), default=None
     )
+    if run and backup:
+        expect_detour(run, [environment, backup])
     return {"frozen": True, "backup": backup and backup.slug}

@@ -21,5 +21,5 @@ def rewards_for(
 
 def _moved(value: float, by: float) -> float:
     """Even where the value is so large that adding would change nothing."""
-    moved = value + by
+    moved = float(value + by)
     return moved if moved != value else math.nextafter(value, math.copysign(sys.float_info.max, by))
