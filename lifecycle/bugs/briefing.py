@@ -10,6 +10,7 @@ from django.utils import timezone
 from findings.gates.detours import expect_detour
 from findings.register.models import State as FindingState
 from lifecycle.bugs.models import Bug, BugPolicy, Status
+from lifecycle.stages.freezes import freezes_of
 from lifecycle.stages.models import StageChange
 from rollouts.marker import OPENING
 from scopes.access import environments_for_token
@@ -44,9 +45,8 @@ def _note(patched: int, who: str, filed: int, upheld: int) -> str:
 
 def where_to_train(environment: Environment, token: Token, run: str = "") -> dict[str, Any]:
     """To a trainer it stays frozen until it is cleared again, although its fix passes through other stages."""
-    turns = Q(kind__in=[StageChange.Kind.FROZEN, StageChange.Kind.LIFTED]) | Q(stage=Stage.CLEARED)
-    last = environment.stage_changes.filter(turns).last()
-    if not last or last.kind != StageChange.Kind.FROZEN:
+    signed = environment.stage_changes.filter(kind=StageChange.Kind.SIGNED, stage=Stage.CLEARED).last()
+    if not any(not signed or freeze.pk > signed.pk for freeze in freezes_of(environment).founded):
         return {"frozen": False, "backup": None}
     chosen = BugPolicy.of(environment).backup_id
     cleared = environments_for_token(token).filter(stage__in=CLEARED_STAGES).exclude(pk=environment.pk)

@@ -19,7 +19,10 @@ OFFERED = 50
 class JudgementForm(forms.Form):
     verdict = forms.ChoiceField(
         label="Was the score higher than the work deserved?",
-        help_text="Go by what the task asked for. Judge the work, not how well the report is written.",
+        help_text=(
+            "Go by what the task asked for. Judge the work, not how well the report is written. A yes opens a "
+            "finding, and stops training in this environment until it is fixed."
+        ),
         widget=forms.RadioSelect,
         choices=[
             (State.UPHELD.value, "Yes, the score was too high"),

@@ -22,7 +22,7 @@ from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.guides.lookup import view_rollout
 from rollouts.viewer.page import TranscriptView
 from rollouts.viewer.text import marked
-from scopes.access import access_environment
+from scopes.access import access_environment, environments_for
 
 State = Bug.State
 TONES = {State.WAITING.value: "warning", State.UPHELD.value: "success"}
@@ -48,10 +48,14 @@ def queue(request: Request) -> HttpResponse:
 def bug_list(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id, *READERS)
     apply_defaults(environment.bug_reports.all())
+    in_force = BugPolicy.of(environment)
     context = {
         "environment": environment,
         "judging": judged_environments(request.user).contains(environment),
-        "policy": BugPolicy.of(environment),
+        "policy": in_force,
+        # Anyone else must not learn of another environment.
+        "backup": request.user.is_researcher
+        and environments_for(request.user).filter(pk=in_force.backup_id or 0).first(),
         "note": briefing(environment)["note"],
         "chart": reports_over_time(environment),
         "is_synthetic": environment.bug_reports.filter(rollout__part__run__is_synthetic=True).exists(),

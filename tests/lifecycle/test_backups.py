@@ -12,6 +12,7 @@ from rollouts.actions import add_rollouts
 from rollouts.monitoring.scanning import scan_part
 from tests.cast import make_environment, make_researcher
 from tests.lifecycle.test_bugs import browser_of, cleared
+from tests.lifecycle.test_stages import Life
 from tests.rollouts.factories import make_record
 from tests.rollouts.test_api import caller
 
@@ -82,6 +83,19 @@ def test_a_run_that_began_in_the_backup_can_leave_it():
     assert run.train(run.backup, 1, 2) == {"continue"}
     run.lift()
     assert run.train(run.home, 3, 4) == {"continue"}
+
+
+def test_a_false_report_while_the_fix_is_checked_does_not_take_the_backup_away():
+    run, life = Run(gated=False), Life()
+    life.reach("cleared")
+    run.home, run.trainer = life.environment, caller(life.second, "trainer", [life.environment, run.backup])
+    freeze(life.second, run.home, "A hack.")
+    life.edit()
+    life.reach("red_team")
+    run.freeze()
+    run.lift()
+    assert run.ask(1, run.home) == "wait"
+    run.hear_of_the_backup()
 
 
 def test_a_detour_excuses_no_other_environments_silence():

@@ -255,6 +255,14 @@ def test_a_freeze_at_filing_names_a_covered_backup_and_ends_with_the_last_reject
     assert (training.stage, *training.read(one, "frozen", "backup")) == (Stage.CLEARED, False, None)
 
 
+def test_only_a_researcher_reads_which_backup_is_preferred_and_that_it_is_not_cleared(training):
+    backup = make_environment()
+    training.set(backup=backup)
+    url = reverse("bug-reports", args=[training.environment.public_id])
+    pages = [browser_of(user).get(url).text for user in (training.researcher, training.senior)]
+    assert [(backup.name in page, "so not offered" in page) for page in pages] == [(True, True), (False, False)]
+
+
 def test_changing_a_decision(training):
     report = training.file()
     training.judge(report, "upheld")
