@@ -73,9 +73,9 @@ def _value(loader: yaml.BaseLoader, text: str, path: Path, lines: dict[Path, int
         raise _fault(event, "type tags (!) are not accepted. Put text that starts with ! in quotes.")
     if isinstance(event, yaml.ScalarEvent):
         is_words = bool(path) and path[-1] in {*PROSE, "name", "note"}
-        if is_words and not event.style and CUT_SHORT.match(text, event.end_mark.index):
+        if is_words and not event.style and (end := event.end_mark) and CUT_SHORT.match(text, end.index):
             cause = "YAML would drop the words from # on. Put the text in quotes, or a comment on a line of its own."
-            raise UnreadableError(f"Line {event.end_mark.line + 1}: {cause}")
+            raise UnreadableError(f"Line {end.line + 1}: {cause}")
         return Scalar("" if not event.style and event.value in ("~", "null") else event.value)
     if len(path) >= DEEPEST:
         raise _fault(event, "this is nested too deeply.")
