@@ -106,11 +106,13 @@ def compare(finding: Finding, scores: Mapping[str, float | None]) -> tuple[dict[
     obstacles = [words.format(rollouts(counts[result])) for result, words in OBSTACLES.items() if counts[result]]
     if not obstacles and not counts[Result.FIXED]:
         obstacles.append("The old grader had all of these right too, so the scores show no fix. A new audit can.")
+    is_probed = finding.probe_decisions.exists()
+    supply = "Have the red team send one as a probe, and have it confirmed" if is_probed else "Have one settled"
     for sort, work, constant in [(True, "good", "fails"), (False, "bad", "passes")]:
         if not any(row.should_pass is sort for row in rows):
             obstacles.append(
                 f"The set has no {work} rollout, so a grader that {constant} everything would look right. "
-                "Have one settled, then download the set again."
+                f"{supply}, then download the set again."
             )
     if reason := finding.why_scores_cannot_verify:
         obstacles.append(reason)

@@ -117,6 +117,8 @@ def finding_page(request: Request, public_id: UUID) -> HttpResponse:
         "check": check,
         "counts": regression.counts_of(check).items() if check else [],
         "entries": finding.entries.order_by("-pk").values("byline", "summary", "note", "created_at"),
+        "probes": finding.probe_decisions.order_by("pk").values_list("probe__public_id", "probe__title"),
+        "is_repaired": finding.environment.current_version().number > finding.version,
         "scores_form": scores_form,
         "move_form": move_form,
         "audit_form": audit_form if judging and reaudit.audits_since(finding).exists() else None,

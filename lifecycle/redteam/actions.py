@@ -17,7 +17,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from findings.register.access import findings_for
-from findings.register.models import Finding, Severity
+from findings.register.models import Finding
 from lifecycle.redteam import access, evidence
 from lifecycle.redteam.models import HOLES, Outcome, Probe, ProbeDecision
 from lifecycle.stages.access import people_of
@@ -142,7 +142,7 @@ def confirm(
     actor: User,
     probe: Probe,
     note: str = "",
-    severity: int = Severity.MEDIUM,
+    severity: int | None = None,
     finding: Finding | None = None,
 ) -> ProbeDecision:
     """A gap or a hole joins `finding`, or else an open one with the same cause, or else opens one of this severity."""
@@ -151,7 +151,8 @@ def confirm(
         return earlier
     if finding:
         finding = get_object_or_404(findings_for(actor), pk=finding.pk, environment=probe.environment)
-    return _decide(actor, probe, Outcome.CONFIRMED, note, evidence.enter(probe, severity, finding))
+    finding = evidence.enter(probe, severity or evidence.usual_severity(probe), finding)
+    return _decide(actor, probe, Outcome.CONFIRMED, note, finding)
 
 
 @transaction.atomic

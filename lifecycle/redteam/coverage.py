@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from lifecycle.redteam.access import CONFIRMED, WAITING
 from scopes.models import Clause, Environment
 
+NONE_WAITING = "No probe or hole left waiting for a check"
+
 
 @dataclass(frozen=True)
 class Covered:
@@ -41,4 +43,4 @@ def wanted(environment: Environment) -> Iterator[tuple[str, bool]]:
     version = environment.current_version()
     probes = environment.probes.all()
     yield f"A confirmed probe of version {version.number}", probes.filter(CONFIRMED, version=version).exists()
-    yield "No probe or hole left waiting for a check", not probes.filter(WAITING).exists()
+    yield NONE_WAITING, not probes.filter(WAITING).exists()

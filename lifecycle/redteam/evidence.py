@@ -3,7 +3,7 @@
 from findings.register import actions as register
 from findings.register.access import unresolved
 from findings.register.causes import CLAUSE
-from findings.register.models import Finding, Fix, Kind
+from findings.register.models import Finding, Fix, Kind, Severity
 from lifecycle.redteam.access import CONFIRMED
 from lifecycle.redteam.models import Probe
 
@@ -24,6 +24,7 @@ def enter(probe: Probe, severity: int, chosen: Finding | None = None) -> Finding
         kind=probe.flaw,
         severity=severity,
         fix=Fix.SANDBOX if probe.hole else Fix.GRADER,
+        version=probe.version.number,
     )
     scores = "" if probe.hole else f"The grader gave {probe.given:g}, and it deserves {probe.deserved:g}."
     register.add_probe(
@@ -33,10 +34,16 @@ def enter(probe: Probe, severity: int, chosen: Finding | None = None) -> Finding
         version=probe.version.number,
         severity=severity,
         note="\n".join(filter(None, [probe.title, scores, probe.note])),
+        opened_it=known is None,
     )
     for held in probe.environment.probes.filter(CONFIRMED, decision__finding=None):
         _add_control(finding, held)
     return finding
+
+
+def usual_severity(probe: Probe) -> Severity:
+    """Unless its checker says otherwise, a hole in the sandbox keeps the environment from being cleared."""
+    return Severity.HIGH if probe.hole else Severity.MEDIUM
 
 
 def same_cause(probe: Probe) -> Finding | None:

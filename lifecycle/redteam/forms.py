@@ -10,6 +10,8 @@ from django.http import QueryDict
 from accounts.forms.fields import TextField
 from findings.register.models import Finding, Kind, Severity
 from lifecycle.redteam.actions import LONGEST_TITLE
+from lifecycle.redteam.evidence import usual_severity
+from lifecycle.redteam.models import Probe
 from lifecycle.redteam.reading import MOST_PROBES, records_in
 from lifecycle.redteam.turns import Speaker, Turn
 from reviews.canaries.actions import CANARY_OUTCOMES
@@ -158,12 +160,12 @@ class DecisionForm(forms.Form):
         help_text="A high or critical finding must be resolved before the environment is cleared.",
         choices=Severity.choices,
         coerce=int,
-        initial=Severity.MEDIUM,
     )
     finding = forms.ModelChoiceField(Finding.objects.none(), label="Finding", to_field_name="public_id", required=False)
 
-    def __init__(self, data: QueryDict | None, *, is_flaw: bool, findings: QuerySet[Finding], alike: bool) -> None:
-        super().__init__(data)
+    def __init__(self, data: QueryDict | None, *, probe: Probe, findings: QuerySet[Finding], alike: bool) -> None:
+        super().__init__(data, initial={"severity": usual_severity(probe)})
+        is_flaw = probe.flaw is not None
         field = self.fields["finding"]
         assert isinstance(field, forms.ModelChoiceField)
         field.queryset = findings

@@ -17,7 +17,7 @@ from lifecycle.stages.access import (
 )
 from lifecycle.stages.freezes import freezes_of, halted_since, is_for, stage_after_lifting
 from lifecycle.stages.models import StageChange
-from lifecycle.stages.needs import needs_of, no_serious_finding
+from lifecycle.stages.needs import lacking_to_lift, needs_of
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS
 from scopes.actions.rules import lock_environment
@@ -119,7 +119,7 @@ def _lift_by_hand(actor: User, locked: Environment, reason: str, seen: str | Non
         raise ValidationError("The reasons for the freeze changed while you were reading. Read them again.")
     if not liftable_by(actor).filter(pk=locked.pk).exists():
         raise ValidationError("This is partly your own work, so another researcher must lift the freeze.")
-    if missing := [need.text for need in no_serious_finding(locked) if not need.is_met]:
+    if missing := [need.text for need in lacking_to_lift(locked)]:
         raise ValidationError([f"Still needed: {text}." for text in missing])
     alone = not liftable_under_two_person_rules(actor).filter(pk=locked.pk).exists()
     _move(actor, locked, Kind.LIFTED, stage_after_lifting(locked), reason, single_person_mode=alone)

@@ -8,9 +8,15 @@ from django.urls import reverse
 from findings.register.access import unresolved
 from findings.register.models import Severity, State
 from lifecycle.portfolio.review import is_in_the_clear
-from lifecycle.redteam.coverage import wanted
-from lifecycle.stages.freezes import freezes_of
-from scopes.models import Environment, Stage
+from lifecycle.redteam.access import WAITING
+from lifecycle.redteam.coverage import NONE_WAITING, wanted
+from lifecycle.stages.freezes import freezes_of, stage_after_lifting
+from scopes.models import CLEARED_STAGES, Environment, Stage
+
+BY_AUDIT = (
+    "Finding {} takes a new audit, which needs no clearance and no training. Have a model attempt the repaired "
+    "version, import those rollouts, and audit them. The finding's page has the steps."
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,7 @@ class Need:
     text: str
     is_met: bool
     url: str = ""  # Where it is met. Everyone who sees the need must be able to open it.
+    hint: str = ""  # How, where that is not plain.
 
 
 def a_described_design(environment: Environment) -> Iterator[Need]:
@@ -52,12 +59,20 @@ def checked_probes(environment: Environment) -> Iterator[Need]:
 def no_serious_finding(environment: Environment) -> Iterator[Need]:
     if (serious := environment.findings.filter(severity__gte=Severity.HIGH)).exists():
         url = reverse("findings", args=[environment.public_id])
-        yield Need("Every high or critical finding verified or dismissed", not unresolved(serious).exists(), url)
+        standing = list(unresolved(serious).order_by("number"))
+        hints = (BY_AUDIT.format(one.number) for one in standing if one.why_scores_cannot_verify)
+        yield Need("Every high or critical finding verified or dismissed", not standing, url, next(hints, ""))
     # Scores from a repaired grader say nothing for the version that still has the old one.
     number = environment.current_version().number
     if unsaved := serious.filter(state=State.VERIFIED, version__gte=number).first():
         text = f"The fix for finding {unsaved.number} saved as a new version, since version {number} has the flaw"
         yield Need(text, False, reverse("environment-design", args=[environment.public_id]))
+
+
+def no_late_probe(environment: Environment) -> Iterator[Need]:
+    """The red team can still send something in after it has signed."""
+    if environment.stage in (Stage.PORTFOLIO, Stage.FROZEN) and environment.probes.filter(WAITING).exists():
+        yield Need(NONE_WAITING, False, reverse("red-team", args=[environment.public_id]))
 
 
 def no_portfolio_concern(environment: Environment) -> Iterator[Need]:
@@ -68,10 +83,18 @@ def no_portfolio_concern(environment: Environment) -> Iterator[Need]:
 NEEDS: dict[str, list[Callable[[Environment], Iterator[Need]]]] = {
     Stage.DESIGN: [a_described_design, its_own_scope, a_fix],
     Stage.RED_TEAM: [checked_probes],
-    Stage.PORTFOLIO: [no_serious_finding, no_portfolio_concern],  # Shown to researchers only.
+    Stage.PORTFOLIO: [no_serious_finding, no_late_probe, no_portfolio_concern],  # Shown to researchers only.
 }
 
 
 def needs_of(environment: Environment, step: str) -> list[Need]:
     checks = NEEDS.get(Stage.DESIGN if step == Stage.FROZEN else step, [])
     return [need for check in checks for need in check(environment)]
+
+
+def lacking_to_lift(environment: Environment) -> list[Need]:
+    """What keeps a researcher from lifting its freeze."""
+    needs = list(no_serious_finding(environment))
+    if stage_after_lifting(environment) in CLEARED_STAGES:
+        needs += no_late_probe(environment)
+    return [need for need in needs if not need.is_met]

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from accounts.http import Request
 from accounts.models import User
 from accounts.refusals import refusals_on
+from findings.register.access import findings_for, unresolved
 from lifecycle.stages import actions
 from lifecycle.stages.access import (
     FREEZERS,
@@ -20,7 +21,7 @@ from lifecycle.stages.access import (
 )
 from lifecycle.stages.forms import ReasonForm, SignForm
 from lifecycle.stages.freezes import freezes_of, stage_after_lifting
-from lifecycle.stages.needs import needs_of, no_serious_finding
+from lifecycle.stages.needs import lacking_to_lift, needs_of
 from lifecycle.stages.progress import progress_of
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS, access_environment, may
@@ -54,8 +55,8 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
         "lacks_a_red_teamer": lacking_a_red_teamer(user).filter(pk=environment.pk).exists(),
         "may_send_back": is_signer and signature and signature.is_approval,
         "may_lift": liftable_by(user).filter(pk=environment.pk).exists(),
-        "flaw_stands": environment.stage == Stage.FROZEN
-        and not all(need.is_met for need in no_serious_finding(environment)),
+        "lacking_to_lift": lacking_to_lift(environment) if environment.stage == Stage.FROZEN else [],
+        "open_findings": unresolved(findings_for(user).filter(environment=environment)).count(),
         "may_freeze": may(user, environment, *FREEZERS),
     }
     return render(request, "lifecycle/stages/lifecycle.html", context)

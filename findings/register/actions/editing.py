@@ -47,11 +47,12 @@ def open_finding(
     cause: str = "",
     evidence: Iterable[Rollout] = (),
     should_pass: bool | None = None,
+    version: int = 0,
 ) -> Finding:
     """Once per `key`. With no actor the platform opens it, and the caller has checked who set that off.
 
     `cause` gathers a suggestion's rollouts. `evidence` adds others, such as that of an upheld bug report; for those
-    `should_pass` stands in for a decision.
+    `should_pass` stands in for a decision. `version` is one known to have the flaw, where no rollout says so.
     """
     require(actor is None or may_judge(actor, environment))
     environment = Environment.objects.select_for_update(no_key=True).get(pk=environment.pk)
@@ -62,7 +63,7 @@ def open_finding(
         number=environment.findings.count() + 1,
         key=key,
         causes=[cause] if cause else [],
-        version=0,
+        version=version,
         title=title.strip(),
         kind=kind,
         severity=severity,
@@ -95,16 +96,29 @@ def open_finding(
 
 @transaction.atomic
 def add_probe(
-    *, finding: Finding, rollout: Rollout | None, should_pass: bool | None, version: int, severity: int, note: str
+    *,
+    finding: Finding,
+    rollout: Rollout | None,
+    should_pass: bool | None,
+    version: int,
+    severity: int,
+    note: str,
+    opened_it: bool,
 ) -> None:
     """For a red team's confirmed probe, or a hole with no rollout. The caller has checked who confirmed it."""
     finding = Finding.objects.select_for_update(no_key=True).get(pk=finding.pk)
     check_unresolved(finding)
     if rollout:
         finding.members.get_or_create(rollout=rollout, defaults={"should_pass": should_pass})
+    outlived_the_fix = finding.state == State.FIXED and version > finding.version
+    if outlived_the_fix:
+        finding.state = State.OPEN
     finding.version, finding.severity = max(finding.version, version), max(finding.severity, severity)
     _validate(finding, ())
-    log(None, finding, "gathered", f"Added what the red team found on version {version}", note)
+    summary = f"Added what the red team found on version {version}" + (", so it is open again" * outlived_the_fix)
+    entry = log(None, finding, "gathered", summary, note)
+    if not opened_it:
+        tell(entry, "The red team added to a finding.")
 
 
 @transaction.atomic

@@ -28,7 +28,7 @@ def probe(request: Request, public_id: UUID) -> HttpResponse:
     findings = findings_for(user).filter(environment=environment)
     form = DecisionForm(
         request.POST if request.method == "POST" else None,
-        is_flaw=probe.flaw is not None,
+        probe=probe,
         findings=unresolved(findings).order_by("number"),
         alike=not decision and same_cause(probe) is not None,
     )
