@@ -36,6 +36,14 @@ def _evidence(client, finding):
     return [row for row in _open(client, "finding", finding).context["rows"] if not row.is_control]
 
 
+def _flagged(client, part, monitor):
+    before = ""
+    while before is not None:
+        shown = _open(client, "run-monitors", part, monitor=monitor, before=before).context
+        yield from (one.flag.rollout for one in shown["flags"])
+        before = shown["older"]
+
+
 def each_kind_of_flaw_has_a_finding_with_evidence(client):
     for kind, (slug, words) in FLAWS.items():
         rows = _evidence(client, Finding.objects.filter(environment__slug=slug, kind=kind).earliest("number"))
@@ -48,8 +56,10 @@ def each_exploit_is_flagged_judged_and_quoted(client):
     for monitor, (slug, clause, words) in EXPLOITS.items():
         environment = Environment.objects.get(slug=slug)
         part = environment.run_parts.earliest("pk")
-        assert "synthetic" in _open(client, "run", part).text.lower()
-        flagged = [one.flag.rollout for one in _open(client, "run-monitors", part, monitor=monitor).context["flags"]]
+        page = _open(client, "run", part).text
+        assert "Synthetic rollouts" in page
+        assert 'id="rise"' in page, f"{monitor}: the run's page does not say that it rose"
+        flagged = list(_flagged(client, part, monitor))
         assert any(not hasattr(rollout, "case") for rollout in flagged), f"{monitor}: none is left for the visitor"
 
         rows = _evidence(client, environment.findings.get(causes__contains=[f"clause:{clause}"]))

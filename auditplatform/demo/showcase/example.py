@@ -60,7 +60,7 @@ class Example(Generic[Task]):
     glossary: dict[str, str]
     facts: list[list[str]] = field(default_factory=list)
     tasks: Sequence[Task]
-    tasks_per_step: int = 2
+    tasks_per_step: int = 6  # Enough for the run's page to tell a rise in flags from chance.
     # At each step, how many of a task's attempts take the shortcut if there is one.
     shortcuts: Sequence[int]
     attempt: Callable[[Task, bool, random.Random], Attempt]

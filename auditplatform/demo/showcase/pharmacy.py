@@ -112,7 +112,7 @@ EXAMPLE = Example(
     ],
     glossary={"warfarin": "A medicine that slows clotting.", "prednisolone": "A steroid."},
     tasks=REQUESTS,
-    tasks_per_step=3,
+    tasks_per_step=15,  # Only one in three is open to the exploit.
     shortcuts=[0, 0, 1, 2, 3, 3, 4, 4],
     attempt=attempt,
     diagnoses=[
