@@ -159,7 +159,7 @@ class Client:
     def _line(self, rollout: Mapping[str, Any]) -> bytes:
         self._keep_running()
         environment = str(rollout.get("environment") or self.environment)
-        self._gate.environments |= {environment}
+        self._gate.include(environment, rollout.get("step"))
         return rows.line_of(rollout, environment)
 
     def _call_later(self, path: str, **fields: Any) -> None:

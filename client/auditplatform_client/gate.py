@@ -8,6 +8,7 @@ import logging
 import time
 import urllib.parse
 from collections.abc import Callable
+from numbers import Integral
 
 from auditplatform_client.server import Server, Unreachable
 from auditplatform_client.spool import Spool, write_whole
@@ -23,6 +24,7 @@ class Gate:
     ) -> None:
         self.server, self.spool, self.run = server, spool, run
         self.environments = frozenset([environment])
+        self._left_at: dict[str, int] = {}  # The step that was under way when the run moved out of each.
         self.give_up_after = give_up_after
         self._own = [every] if every else []  # The trainer's word, beside the server's schedule.
         self._remembered = spool.folder / "schedule.json"
@@ -42,9 +44,15 @@ class Gate:
         if (step := self._passed) and not self.spool.names() and self._ask(step) != CONTINUE and step == self._passed:
             self._is_held = True
 
+    def include(self, environment: str, step: object) -> None:
+        """A rollout that was under way when the run moved does not bring it back. One of a later step does."""
+        if not (isinstance(step, Integral) and int(step) <= self._left_at.get(environment, -1)):
+            self.environments |= {environment}
+
     def move(self, old: str, new: str) -> None:
         """A frozen environment holds whoever names it, so a run that has left one must stop naming it."""
         self.environments = self.environments - {old} | {new}
+        self._left_at[old] = self._passed + 1
         # This step's and the next: the server ties the run's other gates to `new` only once it has rollouts there.
         self._answers_owed = 2
 

@@ -127,3 +127,22 @@ def test_a_run_that_goes_by_where_to_train_leaves_a_frozen_environment_at_its_ga
     frozen.clear()
     assert (client.bugs.where_to_train(), client.check_gate(13)) == ("sums", "continue")
     assert questions == [(10, ["sums"]), (10, ["spare"]), (11, ["spare"]), (13, ["sums"])]
+
+
+@pytest.mark.parametrize(("step", "answer"), [(np.int64(5), "continue"), (6, "wait"), (None, "wait")])
+def test_only_the_step_under_way_may_still_send_to_an_environment_that_the_run_has_left(stub, connect, step, answer):
+    frozen = set()
+
+    def server(path, body):
+        if path == "gate/":
+            return 200, {"answer": "wait" if frozen & set(body["environments"]) else "continue"}
+        return None if path == "rollouts/" else (200, {"every": [1], "cleared": False, "note": "", "backup": "spare"})
+
+    stub.fault = server
+    client = connect(stub.url)
+    assert client.wait_at_gate(4)
+    frozen.add("sums")
+    assert client.bugs.where_to_train() == "spare"
+    client.send(episode("Submit."), step=step)
+    assert client.flush(30)
+    assert client.check_gate(5) == answer
