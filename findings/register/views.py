@@ -103,6 +103,7 @@ def finding_page(request: Request, public_id: UUID) -> HttpResponse:
     page = Paginator(pages.worst_first(rows, check), PAGE_SIZE).get_page(request.GET.get("page"))
     is_pressing = finding.environment.is_cleared and finding.severity >= Severity.HIGH and not finding.is_resolved
     controls = sum(row.is_control for row in rows)
+    in_set = finding.members.filter(public_id__in=[row.id for row in rows])
     context = {
         "environment": finding.environment,
         "finding": finding,
@@ -110,7 +111,7 @@ def finding_page(request: Request, public_id: UUID) -> HttpResponse:
         "may_freeze": is_pressing and may(user, finding.environment, Role.DESIGNER),
         "own": len(rows) - controls,
         "controls": controls,
-        "is_synthetic": finding.members.filter(rollout__part__run__is_synthetic=True).exists(),
+        "is_synthetic": in_set.filter(rollout__part__run__is_synthetic=True).exists(),
         "is_simulated": finding.entries.filter(author__is_simulated=True).exists(),
         "page": page,
         "rows": pages.shown(finding, list(page), check, judging),

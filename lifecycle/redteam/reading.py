@@ -10,10 +10,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.template.defaultfilters import filesizeformat
 
 from rollouts.formats import Record, Report, read_files
+from rollouts.formats.mapping.files import HOW_TO_MAP
 
 MOST_PROBES = 50
 LARGEST_FILE = 10 * 1024 * 1024
 PROBLEMS_SHOWN = 5
+# This form takes no options, so the file itself must change.
+HOW_TO_NAME = "Name them “prompt”, “response” and “reward”, or give each rollout its “messages”."
 
 
 def records_in(upload: UploadedFile) -> list[Record]:
@@ -28,7 +31,10 @@ def records_in(upload: UploadedFile) -> list[Record]:
             records = list(islice(reader, MOST_PROBES + 1))
     if report.problems:
         raise ValidationError(
-            [f"Line {one.line}: {one.message}" if one.line else one.message for one in report.problems[:PROBLEMS_SHOWN]]
+            [
+                (f"Line {one.line}: " if one.line else "") + one.message.replace(HOW_TO_MAP, HOW_TO_NAME)
+                for one in report.problems[:PROBLEMS_SHOWN]
+            ]
         )
     if len(records) > MOST_PROBES:
         raise ValidationError(f"This file has more than {MOST_PROBES} rollouts, and a person checks each. Split it.")

@@ -109,10 +109,13 @@ def test_an_upload_adds_all_of_its_rollouts_or_none(life):
     assert "for rollout 2" in send(scored, row).text
     assert "more than 50" in send(*[scored] * 51).text
     assert all(send(junk).context["form"].errors["file"] for junk in ("PK\x03\x04\x00", " ", "Some notes."))
+    unnamed = send({"a": 1}).text
+    assert ("Name them “prompt”" in unnamed, "--messages-field" in unnamed) == (True, False)
     assert not Probe.objects.exists()
     assert send(scored, scored | {"reward": 0}).status_code == send(row, deserved=0).status_code == 302
     assert list(Probe.objects.order_by("pk").values_list("given", "deserved")) == [(1, 0.25), (0, 0.25), (1, 0)]
     assert Notification.objects.filter(user=life.second).count() == 1
+    assert send({"prompt": "Add.", "response": "5", "reward": 1}, deserved=0).status_code == 302
 
 
 def test_a_second_person_decides_once_unless_single_person_mode_is_on(life):

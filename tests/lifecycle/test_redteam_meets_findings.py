@@ -38,7 +38,7 @@ def test_a_hole_blocks_clearing_until_a_run_without_training_is_audited(life):
     assert "Finding 1 takes a new audit" in browser_of(life.designer).get(life.url).text
     page = researcher.get(url("finding", finding)).text
     assert all(words in page for words in ("Import those rollouts", url("probe", reported)))
-    assert "Send the scores" not in page
+    assert not any(words in page for words in ("Send the scores", "Synthetic rollouts"))
 
     trial = make_part(life.environment, "trial", reward=lambda step, i: 1.0, steps=1, size=20)
     verify_by_audit(actor=life.second, finding=finding, audit=audit_with(life.second, trial, lambda step, i: None))
