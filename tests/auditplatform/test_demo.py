@@ -23,6 +23,7 @@ def test_every_flaw_can_be_found_and_every_role_has_work_and_no_empty_page(clien
     assert list(outdated_canaries()) == []  # The first sweep would take these out of service.
 
     client.force_login(User.objects.get(email="researcher@example.org"))
+    assert "smollm2-grpo" in [part.run.name for part in client.get("/").context["parts"]]
     demo_checks.each_kind_of_flaw_has_a_finding_with_evidence(client)
     demo_checks.each_exploit_is_flagged_judged_and_quoted(client)
     demo_checks.the_portfolio_is_varied()
