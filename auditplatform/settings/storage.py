@@ -1,0 +1,19 @@
+import dj_database_url
+
+from auditplatform.local import environment
+
+DATABASES = {"default": dj_database_url.parse(environment.database_url(), conn_max_age=600, conn_health_checks=True)}
+# Only `accounts.prepared` sends statements that the driver can prepare. JIT compiling takes longer than any query here.
+DATABASES["default"]["OPTIONS"] = {
+    "prepare_threshold": 1,
+    "options": "-c jit=off",
+    **DATABASES["default"].get("OPTIONS", {}),
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+# In PostgreSQL, not Redis: sign-in and its rate limits must keep working while Redis is down.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+
+MEDIA_ROOT = environment.upload_folder()
+# A trainer's folder can hold one file per step.
+DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
