@@ -8,6 +8,8 @@ urlpatterns = [
     path("healthz", views.healthz, name="healthz"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/", include("rollouts.api.urls")),
+    path("", include("auditplatform.operations.urls")),
+    path("", include("accounts.signin.urls")),
     path("", include("accounts.urls")),
     path("", include("accounts.notifications.urls")),
     path("", include("accounts.vetting.urls")),
