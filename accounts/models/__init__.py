@@ -1,4 +1,5 @@
 from accounts.models.base import PublicModel, append_only
+from accounts.models.heartbeats import Heartbeat
 from accounts.models.notifications import Notification
 from accounts.models.people import Domain, Invitation, Organisation, PasswordLink, Tier, User, Vetting
 from accounts.models.site import AuditEvent, Site
@@ -8,6 +9,7 @@ from accounts.webhooks.models import Webhook
 __all__ = [
     "AuditEvent",
     "Domain",
+    "Heartbeat",
     "Invitation",
     "Notification",
     "Organisation",
