@@ -7,6 +7,7 @@ import warnings
 from contextlib import AbstractContextManager, nullcontext
 
 import django
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 from django.core.management.base import CommandParser, handle_default_options
 
@@ -55,7 +56,10 @@ def _set_up_django(arguments: list[str]) -> None:
     parser.add_argument("--settings")
     parser.add_argument("--pythonpath")
     handle_default_options(parser.parse_known_args(arguments)[0])
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise LaunchError(str(error)) from error
 
 
 def _services_for(command: str, arguments: list[str]) -> AbstractContextManager[object]:

@@ -35,13 +35,13 @@ def find_postgres(home: Path, *, user: User, major: int | None) -> Path:
         if version >= OLDEST_POSTGRES and major in (None, version) and (folder / "initdb").exists():
             return folder
     major = major or INSTALLED_POSTGRES
-    return _install(f"postgresql {major}.*", _programs_folder(home, user) / f"postgresql-{major}")
+    return install(f"postgresql {major}.*", _programs_folder(home, user) / f"postgresql-{major}")
 
 
 def find_redis(home: Path) -> Path:
     if found := shutil.which("redis-server") or shutil.which("valkey-server"):
         return Path(found)
-    return _install("redis-server", _programs_folder(home, User()) / "redis") / "redis-server"
+    return install("redis-server", _programs_folder(home, User()) / "redis") / "redis-server"
 
 
 def _postgres_major(folder: Path, user: User) -> int:
@@ -70,7 +70,8 @@ def _programs_folder(home: Path, user: User) -> Path:
     raise LaunchError("Set AUDITPLATFORM_PROGRAMS to a folder with a short path that every user can enter.")
 
 
-def _install(spec: str, prefix: Path) -> Path:
+def install(spec: str, prefix: Path) -> Path:
+    """The folder of a conda-forge package's programs."""
     # The receipt names the path, so an install that was cut short or moved is done again.
     receipt = prefix / "installed-at"
     with locked(prefix.with_name("install.lock")):

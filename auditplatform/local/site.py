@@ -1,4 +1,4 @@
-"""The site's own three processes: gunicorn, a Celery worker and beat."""
+"""The site's own processes: gunicorn, a Celery worker for each queue, and beat."""
 
 import errno
 import http.client
@@ -17,13 +17,20 @@ from auditplatform.local.lifetime import if_killed, wait_for
 HOST = "127.0.0.1"
 # With threads, gunicorn's timeout watches the process and not the request, so a slow upload is never cut off.
 WEB = "gunicorn auditplatform.wsgi --preload --workers 2 --threads 8 --no-control-socket --log-level warning"
-# Several processes, so that a long import leaves room for dispatch; one that an import has swollen is replaced.
+# A child that a job has swollen is replaced.
 WORKER = (
-    "celery --quiet --app auditplatform.celery worker --concurrency 4 --max-memory-per-child 300000"
-    " --without-gossip --without-mingle --without-heartbeat"
+    "celery --quiet --app auditplatform.celery worker --queues {0} --hostname {0}@%h --concurrency {1}"
+    " --max-memory-per-child 300000 --without-gossip --without-mingle --without-heartbeat"
 )
-# This scheduler keeps no file that a kill could corrupt.
-BEAT = "celery --quiet --app auditplatform.celery beat --scheduler celery.beat:Scheduler"
+# By the names of their services in docker-compose.yml.
+COMMANDS = {
+    "web": WEB,
+    "worker": WORKER.format("dispatch", 2),
+    "worker-imports": WORKER.format("imports", 2),
+    "worker-upkeep": WORKER.format("upkeep", 2),
+    # This scheduler keeps no file that a kill could corrupt.
+    "beat": "celery --quiet --app auditplatform.celery beat --scheduler celery.beat:Scheduler",
+}
 
 START_SECONDS = 120
 STOP_SECONDS = 5
@@ -79,8 +86,8 @@ class Process:
             return
         killed = self.child.returncode < 0
         if not killed and time.monotonic() - self.started < SETTLED_SECONDS:
-            raise LaunchError(f"The {self.name} stopped with exit code {self.child.returncode}. See its output above.")
-        print(f"The {self.name} stopped. Starting it again.", file=sys.stderr)
+            raise LaunchError(f"{self.name} stopped with exit code {self.child.returncode}. See its output above.")
+        print(f"{self.name} stopped. Starting it again.", file=sys.stderr)
         self.kill()
         self.start()
 
@@ -100,8 +107,7 @@ class Site:
         connection = http.client.HTTPConnection(HOST, self.port, timeout=5)
         try:
             connection.request("GET", "/healthz")
-            # Any answer will do: ALLOWED_HOSTS may leave out the loopback address.
-            return connection.getresponse().status < 500
+            return connection.getresponse().status == 200
         except (OSError, http.client.HTTPException):
             return False
         finally:
@@ -131,9 +137,11 @@ def running_site(listener: socket.socket, variables: Mapping[str, str] = os.envi
     }
     descriptor = listener.fileno()
     try:
-        site.processes["web"] = Process("web server", f"{WEB} --bind fd://{descriptor}", variables, [descriptor])
-        site.processes["worker"] = Process("worker", WORKER, variables)
-        site.processes["beat"] = Process("scheduler", BEAT, variables)
+        for name, command in COMMANDS.items():
+            if name == "web":
+                site.processes[name] = Process(name, f"{command} --bind fd://{descriptor}", variables, [descriptor])
+            else:
+                site.processes[name] = Process(name, command, variables)
         if not wait_for(site.answers, seconds=START_SECONDS):
             raise LaunchError(f"The site did not answer at {site.url}/healthz.")
         yield site

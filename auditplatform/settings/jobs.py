@@ -3,7 +3,7 @@ import os
 from auditplatform.local import environment
 from auditplatform.settings.storage import DATABASES
 
-SWEEP_SECONDS = float(os.environ.get("AUDITPLATFORM_SWEEP_SECONDS", 10))
+SWEEP_SECONDS = float(os.environ.get("AUDITPLATFORM_SWEEP_SECONDS") or 10)
 # Off in the simulator, whose scratch database no worker can see.
 SEND_JOBS = True
 CELERY_BROKER_URL = environment.redis_url()
@@ -20,6 +20,12 @@ CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = f"{DATABASES['default']['N
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# Each queue has its own worker, so neither a long import nor a slow mail server keeps an auditor waiting.
+JOB_QUEUES = ("dispatch", "imports", "upkeep")
+CELERY_TASK_ROUTES = {"reviews.tasks.*": {"queue": "dispatch"}, "rollouts.*": {"queue": "imports"}}
+CELERY_TASK_DEFAULT_QUEUE = "upkeep"
+# A worker or beat that works keeps touching this file, for its container's health check.
+ALIVE_FILE = os.environ.get("AUDITPLATFORM_ALIVE_FILE", "")
 CELERY_BEAT_SCHEDULE = {
     task: {"task": task, "schedule": SWEEP_SECONDS, "options": {"expires": SWEEP_SECONDS * 3}}
     for task in (

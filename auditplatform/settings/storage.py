@@ -1,3 +1,6 @@
+import os
+from typing import Any
+
 import dj_database_url
 
 from auditplatform.local import environment
@@ -14,6 +17,21 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
 
 MEDIA_ROOT = environment.upload_folder()
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if os.environ.get("S3_BUCKET") and not environment.is_demo():
+    STORAGES["default"] = {
+        "BACKEND": "auditplatform.s3.Bucket",
+        "OPTIONS": {
+            "bucket_name": os.environ.get("S3_BUCKET"),
+            "endpoint_url": os.environ.get("S3_ENDPOINT_URL") or None,
+            "region_name": os.environ.get("S3_REGION") or None,
+            "access_key": os.environ.get("S3_ACCESS_KEY_ID") or None,
+            "secret_key": os.environ.get("S3_SECRET_ACCESS_KEY") or None,
+        },
+    }
 # A trainer's folder can hold one file per step.
 DATA_UPLOAD_MAX_NUMBER_FILES = 50_000
 DATA_UPLOAD_MAX_MEMORY_SIZE = 20 * 1024 * 1024
