@@ -4,6 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models.functions import Lower
+from django.utils.crypto import salted_hmac
 
 from accounts.languages import language_name
 from accounts.models.base import PublicModel
@@ -14,6 +15,7 @@ class Tier(PublicModel):
 
     name = models.CharField(max_length=60, unique=True)
     rank = models.PositiveSmallIntegerField()
+    requires_second_factor = models.BooleanField(db_default=False, default=False, help_text="So does every higher tier.")
 
     class Meta:
         ordering = ["rank"]
@@ -79,6 +81,8 @@ class User(AbstractBaseUser, SiteRoles, PublicModel):
     is_active = models.BooleanField(default=True)
     is_simulated = models.BooleanField(default=False, help_text="A program, not a person; results say so.")
     languages = ArrayField(models.CharField(max_length=8), default=list, blank=True, help_text="Empty: not stated yet.")
+    session_epoch = models.PositiveIntegerField(db_default=0, default=0, help_text="Raising it ends every session.")
+    openid_identity = models.TextField(db_default="", default="", blank=True, help_text="Issuer and subject, once seen.")
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -91,6 +95,11 @@ class User(AbstractBaseUser, SiteRoles, PublicModel):
 
     def __str__(self) -> str:
         return self.name
+
+    def _get_session_auth_hash(self, secret: str | None = None) -> str:
+        """Django ends a session whose stored hash differs, which it learns with no further query."""
+        value = f"{self.password}:{self.session_epoch}"
+        return salted_hmac("accounts.session", value, secret=secret, algorithm="sha256").hexdigest()
 
     @property
     def language_names(self) -> list[str]:
