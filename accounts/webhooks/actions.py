@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.actions.rules import check_admin, lock_site
 from accounts.models import Tier, User
 from accounts.notifications.mail import absolute
+from accounts.secrets import seal
 from accounts.trail import record
 from accounts.webhooks.access import deliveries_for, live_webhooks, webhooks_for
 from accounts.webhooks.delivery import attempt
@@ -37,14 +38,14 @@ def add_webhook(*, actor: User, address: str, highest_tier: Tier) -> Webhook:
         raise ValidationError("You can allow only tiers that you are cleared for yourself.")
     if live_webhooks().filter(address=address).exists():
         raise ValidationError("This address has a webhook already. For a new secret or tier, remove it first.")
-    webhook = Webhook.objects.create(address=address, highest_tier=highest_tier, secret=new_secret())
+    webhook = Webhook.objects.create(address=address, highest_tier=highest_tier, sealed_secret=seal(new_secret()))
     record(actor, "webhook.added", webhook, host=webhook.host, tier=highest_tier.name)
     return webhook
 
 
 @transaction.atomic
 def remove_webhook(*, actor: User, webhook: Webhook) -> None:
-    if webhooks_for(actor).filter(pk=webhook.pk).update(removed_at=timezone.now(), secret=""):
+    if webhooks_for(actor).filter(pk=webhook.pk).update(removed_at=timezone.now(), sealed_secret=""):
         record(actor, "webhook.removed", webhook, host=webhook.host)
 
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import F
 from django.utils import timezone
 
+from accounts.secrets import LostKey
 from accounts.webhooks import sending
 from accounts.webhooks.models import Delivery
 
@@ -38,7 +39,10 @@ def attempt(delivery: Delivery, retry: bool = True) -> str:
         return ""
     message = {"type": announcement.event, "timestamp": announcement.created_at.isoformat(), "data": announcement.data}
     body = json.dumps(message, sort_keys=True).encode()
-    trouble = sending.send(webhook.address, webhook.secret, f"msg_{delivery.public_id.hex}", body)
+    try:
+        trouble = sending.send(webhook.address, webhook.secret, f"msg_{delivery.public_id.hex}", body)
+    except LostKey:
+        trouble = "Not sent: its secret was stored under another SECRET_KEY. Remove the webhook and add it again."
     now, again = timezone.now(), trouble and retry and delivery.attempts < len(RETRY_AFTER)
     this.update(
         attempts=F("attempts") + 1,

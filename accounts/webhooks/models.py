@@ -5,13 +5,14 @@ from django.utils import timezone
 
 from accounts.models.base import PublicModel
 from accounts.models.people import Tier
+from accounts.secrets import unseal
 
 
 class Webhook(PublicModel):
     """An address that an admin has allowed to hear of environments up to a tier."""
 
     address = models.CharField(max_length=500)
-    secret = models.CharField(max_length=100)
+    sealed_secret = models.TextField()
     highest_tier = models.ForeignKey(Tier, models.PROTECT, related_name="+")
     removed_at = models.DateTimeField(null=True)
 
@@ -20,6 +21,10 @@ class Webhook(PublicModel):
         constraints = [
             models.UniqueConstraint(fields=["address"], condition=Q(removed_at=None), name="one_webhook_per_address")
         ]
+
+    @property
+    def secret(self) -> str:
+        return unseal(self.sealed_secret)
 
     @property
     def host(self) -> str:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from accounts.actions.rules import check_admin, lock_site
 from accounts.models import AuditEvent, Tier, User
+from accounts.secrets import LostKey, seal, unseal
 from accounts.trail import record
 from rollouts.assistant.answers import Answer, answer
 from rollouts.assistant.client import Connection, Trouble
@@ -34,8 +35,8 @@ def set_endpoint(*, actor: User, address: str, highest_tier: Tier, key: str = ""
     if not User.objects.filter(pk=actor.pk, tier__rank__gte=Tier.objects.get(pk=highest_tier.pk).rank).exists():
         raise ValidationError("You can allow only tiers that you are cleared for yourself.")
     before = AssistantEndpoint.objects.first()
-    kept = before.key if before and before.address == address else ""
-    endpoint = AssistantEndpoint(address=address, highest_tier=highest_tier, key=key or kept, **settings)
+    kept = before.sealed_key if before and before.address == address else ""
+    endpoint = AssistantEndpoint(address=address, highest_tier=highest_tier, sealed_key=seal(key) or kept, **settings)
     endpoint.full_clean(validate_unique=False)
     endpoint.save(force_update=bool(before))
     details = {"address": address, "model": endpoint.model, "tier": highest_tier.name}
@@ -88,4 +89,8 @@ def _take_turn(actor: User, environment: Environment, endpoint: AssistantEndpoin
 
 
 def connection_to(endpoint: AssistantEndpoint) -> Connection:
-    return Connection(endpoint.address, endpoint.model, endpoint.key, endpoint.context_tokens, endpoint.seconds)
+    try:
+        key = unseal(endpoint.sealed_key)
+    except LostKey:
+        key = None
+    return Connection(endpoint.address, endpoint.model, key, endpoint.context_tokens, endpoint.seconds)

@@ -23,6 +23,7 @@ class Trouble(StrEnum):
     MALFORMED = "gave an answer that could not be read"
     UNREACHABLE = "could not be reached"
     KEY = "did not accept the key"
+    LOST_KEY = "needs its key to be entered again, since the site’s SECRET_KEY has changed"
     UNKNOWN = "was not found at its address"
     REDIRECTED = "has moved to another address, which was not followed"
     REJECTED = "did not accept the request"
@@ -49,7 +50,7 @@ class Failed(Exception):
 class Connection:
     address: str
     model: str
-    key: str = field(default="", repr=False)
+    key: str | None = field(default="", repr=False)  # None: it has one, which can no longer be read.
     context_tokens: int = 8192
     seconds: float = 30  # For a whole question.
     most_requests: int = 8
@@ -72,6 +73,8 @@ class _Completion(msgspec.Struct):
 
 def complete(connection: Connection, messages: list[dict[str, str]], options: dict[str, Any], seconds: float) -> str:
     """Runs its own event loop: only cancelling bounds the whole exchange with a server that drips its answer."""
+    if connection.key is None:
+        raise Failed(Trouble.LOST_KEY)
     try:
         with ThreadPoolExecutor(1) as apart:  # The caller's thread may have a loop already.
             body = apart.submit(asyncio.run, asyncio.wait_for(_post(connection, messages, options), seconds)).result()

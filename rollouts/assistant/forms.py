@@ -39,11 +39,11 @@ class EndpointForm(forms.ModelForm):
         }
 
     def __init__(self, data: QueryDict | None, *, admin: User, endpoint: AssistantEndpoint | None) -> None:
-        initial = forms.model_to_dict(endpoint, exclude=["key"]) if endpoint else {}
+        initial = forms.model_to_dict(endpoint, exclude=["sealed_key"]) if endpoint else {}
         super().__init__(data, initial=initial)
         cleared = Tier.objects.filter(rank__lte=admin.tier.rank)
         self.fields["highest_tier"].queryset = cleared  # type: ignore[attr-defined]
-        if endpoint and endpoint.key:
+        if endpoint and endpoint.sealed_key:
             self.fields["key"].help_text = "A key is stored. Leave this empty to keep it; a new address forgets it."
 
     def clean_address(self) -> str:

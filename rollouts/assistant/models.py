@@ -10,7 +10,7 @@ class AssistantEndpoint(models.Model):
     id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
     address = models.CharField(max_length=500)
     model = models.CharField(max_length=200)
-    key = models.CharField(max_length=2000, blank=True)
+    sealed_key = models.TextField(blank=True)
     context_tokens = models.PositiveIntegerField(
         default=8192, validators=[MinValueValidator(2048), MaxValueValidator(2_000_000)]
     )
