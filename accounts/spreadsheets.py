@@ -1,17 +1,21 @@
 """CSV that is safe to open in a spreadsheet: no cell becomes a formula."""
 
+import codecs
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from itertools import chain
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 FORMULA_SIGNS = "=+-@"
 # Where the list separator is one of these, a spreadsheet may start a cell in the middle of ours.
 OTHER_SEPARATORS = ";\t\r\n"
+CELL_START = re.compile(rf'(?:\A|[{OTHER_SEPARATORS}])[\x00- "\x7f]*+[{re.escape(FORMULA_SIGNS)}]')
 
 
 def safe_cell(value: object) -> str:
@@ -20,7 +24,10 @@ def safe_cell(value: object) -> str:
         return ""
     if isinstance(value, int | float | Decimal):
         return str(value)
-    return "".join(_defused(str(value)))
+    text = str(value)
+    if text.isascii() and not CELL_START.search(text):
+        return text  # Most cells, without the walk through their characters.
+    return "".join(_defused(text))
 
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
@@ -34,6 +41,13 @@ def csv_response(filename: str, rows: Iterable[Sequence[object]]) -> HttpRespons
     response = HttpResponse(csv_text(rows).encode("utf-8-sig", "replace"), content_type="text/csv; charset=utf-8")
     response["Content-Disposition"] = content_disposition_header(True, filename) or "attachment"
     return response
+
+
+def csv_stream(filename: str, batches: Iterable[Iterable[Sequence[object]]]) -> StreamingHttpResponse:
+    """The same for more rows than fit in memory."""
+    parts = chain([codecs.BOM_UTF8], (csv_text(rows).encode("utf-8", "replace") for rows in batches))
+    headers = {"Content-Disposition": content_disposition_header(True, filename) or "attachment"}
+    return StreamingHttpResponse(parts, content_type="text/csv; charset=utf-8", headers=headers)
 
 
 def _defused(text: str) -> Iterator[str]:

@@ -36,4 +36,5 @@ urlpatterns = [
     path("settings/webhooks/<uuid:public_id>/remove/", webhooks.remove_webhook, name="remove-webhook"),
     path("settings/webhooks/deliveries/<uuid:public_id>/again/", webhooks.send_again, name="resend-webhook"),
     path("audit-trail/", trail.audit_trail, name="audit-trail"),
+    path("audit-trail/export/", trail.export_trail, name="export-trail"),
 ]

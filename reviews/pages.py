@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from reviews.models import Assignment, Case, Verdict
-from rollouts.models import Rollout, StoredTranscript
+from rollouts.models import Rollout, StoredTranscript, note_transcripts
 from rollouts.transcript import Transcript, unpack
 from rollouts.viewer.data import find_json, plain_label, render_data
 from rollouts.viewer.page import excerpt
@@ -68,6 +68,7 @@ def _words(text: str) -> SafeString:
 def listed(rollouts: Iterable[Rollout], length: int = 160) -> list[tuple[Rollout, SafeString]]:
     """Each with the start of the AI's last words. Transcripts are fetched a few at a time, since one can be huge."""
     rollouts = list(rollouts)
+    note_transcripts(*(rollout.pk for rollout in rollouts))
     bodies = StoredTranscript.objects.filter(rollout__in=rollouts).values_list("rollout", "body")
     words = {pk: excerpt(unpack(bytes(body)), length) for pk, body in bodies.iterator(10)}
     return [(rollout, words[rollout.pk]) for rollout in rollouts]

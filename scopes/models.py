@@ -1,8 +1,12 @@
+from collections.abc import Collection
+
 from django.db import models
 from knox.models import AuthToken
 
 from accounts.languages import language_name
 from accounts.models import Domain, PublicModel, Tier, User, append_only
+from accounts.trail import reads
+from accounts.trail.reads import NotedTextField
 from scopes.conflicts import models as conflicts  # noqa: F401  (registers them)
 from scopes.exposure import models as exposure  # noqa: F401
 
@@ -100,14 +104,27 @@ class ScopeVersion(PublicModel):
 
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="scopes")
     number = models.PositiveIntegerField()
-    purpose = models.TextField()
-    change_note = models.TextField(blank=True)
+    purpose = NotedTextField()
+    change_note = NotedTextField(blank=True)
     is_template = models.BooleanField(default=False, help_text="The general template, not written for this task.")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["environment", "number"], name="one_scope_per_number")]
         triggers = append_only()
+
+    def note_read(self) -> None:
+        note_scopes(self.pk)
+
+
+def note_scopes(*pks: int) -> None:
+    """For the audit trail, where their text is taken without its row: by `values()`, or from a copy."""
+    reads.note(_scope_reads, *pks)
+
+
+def _scope_reads(pks: Collection[int]) -> list[reads.Read]:
+    ids = ScopeVersion.objects.filter(pk__in=pks).values_list("public_id", "environment__public_id")
+    return [reads.Read("scope.read", "scopeversion", *pair) for pair in ids]
 
 
 class ClauseKind(models.TextChoices):
@@ -122,12 +139,15 @@ class Clause(models.Model):
     scope = models.ForeignKey(ScopeVersion, models.PROTECT, related_name="clauses")
     key = models.CharField(max_length=12)
     kind = models.CharField(max_length=12, choices=ClauseKind)
-    text = models.TextField()
+    text = NotedTextField()
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["scope", "key"], name="one_clause_per_key")]
         triggers = append_only()
+
+    def note_read(self) -> None:
+        note_scopes(self.scope_id)
 
 
 class Role(models.TextChoices):

@@ -4,9 +4,8 @@ from typing import Any
 
 from django import forms
 
-from accounts.forms.fields import DayInput, LastDayField, TextField
-from accounts.models import AuditEvent, Domain, Organisation, Tier, User
-from accounts.sentences import noun_of, words
+from accounts.forms.fields import LastDayField, TextField
+from accounts.models import Domain, Organisation, Tier
 
 
 class StandingForm(forms.Form):
@@ -66,19 +65,3 @@ class PersonField(forms.ModelChoiceField):
 
 class PeopleFilter(forms.Form):
     q = forms.CharField(label="Name, address, organisation or domain", required=False, widget=forms.SearchInput)
-
-
-class TrailFilter(forms.Form):
-    about = forms.ChoiceField(required=False)
-    person = PersonField(
-        User.objects.all(), label="By or about", to_field_name="public_id", required=False, empty_label="Anyone"
-    )
-    since = forms.DateField(label="From", required=False, widget=DayInput)
-    until = forms.DateField(label="To", required=False, widget=DayInput)
-    id = forms.CharField(label="Id", required=False, max_length=40)
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        nouns = sorted({noun_of(kind) for kind in AuditEvent.objects.values_list("kind", flat=True).distinct()})
-        choices = [("", "Anything"), *((noun, words(noun).capitalize()) for noun in nouns)]
-        self.fields["about"] = forms.ChoiceField(choices=choices, required=False)

@@ -31,6 +31,7 @@ from auditplatform.demo import (
     rollback,
     showcase,
     stages,
+    trail,
     vetting,
     waves,
 )
@@ -145,6 +146,7 @@ def _fill(rng: random.Random) -> None:
         portfolio,
         exposure,
         hours,
+        trail,
     ):
         subject.fill(whole)
 

@@ -12,6 +12,7 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 
 from accounts.models import User
+from accounts.trail.reads import not_shown
 from reviews.access import active_auditor_grants, working_grants
 from reviews.hours.length import words_to_read
 from reviews.hours.rates import choose_rate
@@ -112,7 +113,8 @@ def _by_length(words: float) -> float:
 def _pace(environment: Environment, rollout_ids: Sequence[int]) -> Pace:
     """Measured time is scaled by length, since this run's transcripts may be longer than the last one's."""
     spread = sorted(rollout_ids)[:: math.ceil(len(rollout_ids) / TRANSCRIPTS_READ)]
-    words = round(fmean(words_to_read(Section(Rollout(pk=pk).transcript().messages)) for pk in spread))
+    with not_shown():
+        words = round(fmean(words_to_read(Section(Rollout(pk=pk).transcript().messages)) for pk in spread))
     done = Assignment.objects.filter(
         case__environment=environment, state=Assignment.State.DONE, voided_by=None, words__isnull=False
     )

@@ -27,4 +27,5 @@ RULES = {
     "rename-domain": ("domain", ADMIN),
     "rename-organisation": ("organisation", ADMIN),
     "audit-trail": (None, ADMIN),
+    "export-trail": (None, ADMIN),
 }

@@ -1,8 +1,12 @@
+from contextvars import ContextVar
 from typing import Any
 
 from django.db.models import Model
 
 from accounts.models import AuditEvent, User
+
+# The kinds that the request under way has recorded.
+recorded: ContextVar[set[str] | None] = ContextVar("recorded", default=None)
 
 
 def record(actor: User | None, kind: str, target: Model, **details: Any) -> None:
@@ -18,3 +22,9 @@ def record(actor: User | None, kind: str, target: Model, **details: Any) -> None
         target_id=str(getattr(target, "public_id", target.pk)),
         details=details,
     )
+    if (kinds := recorded.get()) is not None:
+        kinds.add(kind)
+
+
+def is_export(kind: str) -> bool:
+    return kind.endswith(("exported", "downloaded"))
