@@ -23,3 +23,5 @@ urlpatterns = [
     path("", include("findings.urls")),
     path("", include("lifecycle.urls")),
 ]
+
+handler500 = "auditplatform.outage.server_error"
