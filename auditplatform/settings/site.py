@@ -14,6 +14,7 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 ROOT_URLCONF = "auditplatform.urls"
 WSGI_APPLICATION = "auditplatform.wsgi.application"
 LANGUAGE_CODE = "en-gb"
+USE_I18N = False  # The site is in English only, and looking up translations slows every page.
 TIME_ZONE = "UTC"
 USE_TZ = True
 
