@@ -41,6 +41,8 @@ SENTENCES = {
     "invitation.withdrawn": "Withdrew the invitation of {email}",
     "invitation.accepted": "Accepted their invitation",
     "invitation.first_link_made": "Made a link for the first account",
+    "site.backed_up": "Made a backup",
+    "site.restored": "Restored the backup of {made_at}",
     "single_person_mode.enabled": "Switched single-person mode on",
     "single_person_mode.disabled": "Switched single-person mode off",
     **{f"{noun}.added": f"Added the {noun} {{name}}" for noun in ("tier", "domain", "organisation")},

@@ -16,6 +16,7 @@ from auditplatform.steps import (
     exposure,
     gates,
     hours,
+    operations,
     portfolio,
     redteam,
     register,
@@ -36,6 +37,7 @@ from scopes.models import Role
 # Most pressing first.
 SUBJECTS = [
     escapes,
+    operations,
     bugs,
     gates,
     rollback,

@@ -1,0 +1,1 @@
+"""Keeping the site running: logs, health, metrics, backup and restore."""

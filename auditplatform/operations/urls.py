@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from auditplatform.operations import views
+
+urlpatterns = [
+    path("health/", views.site_health, name="site-health"),
+    path("metrics", views.metrics, name="metrics"),
+]

@@ -1,8 +1,22 @@
+"""Logs and metrics."""
+
+import os
+
+# Unset, /metrics answers nobody.
+METRICS_TOKEN = os.environ.get("METRICS_TOKEN", "")
+
+LOGGING_CONFIG = "auditplatform.operations.logs.configure"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "formatters": {"json": {"()": "auditplatform.operations.logs.DiscreetFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": (os.environ.get("LOG_LEVEL") or "WARNING").upper()},
+    "loggers": {
+        # Naming a logger takes away its own handlers, which would print whole paths and exceptions.
+        "django": {"level": "NOTSET"},
+        "django.request": {"level": "ERROR"},
+        "gunicorn.error": {"propagate": True},
+        "gunicorn.access": {"propagate": False},
+    },
 }
