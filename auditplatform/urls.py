@@ -4,6 +4,8 @@ from drf_spectacular.views import SpectacularAPIView
 from auditplatform import home, views
 
 urlpatterns = [
+    # First, since patterns are tried in order and these are used most.
+    path("", include("reviews.urls")),
     path("", home.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -17,7 +19,6 @@ urlpatterns = [
     path("", include("rollouts.urls")),
     path("", include("rollouts.lineage.urls")),
     path("", include("rollouts.monitoring.urls")),
-    path("", include("reviews.urls")),
     path("", include("curriculum.course.urls")),
     path("", include("curriculum.exam.urls")),
     path("", include("findings.urls")),
