@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from django.utils.crypto import get_random_string
 
 from accounts import trail
 from accounts.access import require
@@ -17,6 +16,7 @@ from accounts.models import User
 from rollouts.actions import start_import
 from rollouts.formats import Mapping
 from rollouts.models import Import
+from rollouts.uploads import storage
 from rollouts.uploads.access import mappings_for, uploads_for
 from rollouts.uploads.bundle import Index
 from rollouts.uploads.models import SavedMapping, Upload
@@ -37,7 +37,7 @@ def accept_upload(
     index: Index,
 ) -> Upload:
     require(actor.is_researcher and (not environment or environments_for(actor).filter(pk=environment.pk).exists()))
-    stored = default_storage.save(f"imports/{get_random_string(24)}", bundle)
+    stored = storage.keep(bundle)
     try:
         return Upload.objects.create(
             uploaded_by=actor,

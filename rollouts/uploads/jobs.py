@@ -26,8 +26,8 @@ from rollouts.formats.reading import opened, read_source
 from rollouts.models import Import
 from rollouts.removal import remove_import
 from rollouts.uploads import actions
-from rollouts.uploads.bundle import unbundle
 from rollouts.uploads.models import Upload
+from rollouts.uploads.storage import StorageAway, fetch
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ KEPT = timedelta(days=1)  # A preview that nobody has touched, and the account o
 MAX_ATTEMPTS = 5  # A file that kills the worker every time must not do so for ever.
 UNFINISHED = Q(state__in=[Import.State.WAITING, Import.State.RUNNING])
 CRASHED = "The server could not finish this import. Its log has the cause."
+GONE = "The uploaded files are no longer in the server's storage. Upload them again."
 CUT_OFF = "The import was cut off too many times. Upload the files again to add the rest."
 
 
@@ -53,6 +54,11 @@ def look_at(upload_id: int) -> None:
                     job, problems = _sort_out(upload, scratch)
         except (InterfaceError, OperationalError):
             raise  # The database is away, and the sweep will try again.
+        except StorageAway:
+            waiting.update(attempts=upload.attempts)  # However long it lasts, it uses up no attempt.
+            return
+        except FileNotFoundError:
+            problems = [Problem(upload.name, None, GONE)]
         except ValidationError as error:
             problems = [Problem(upload.name, None, message) for message in error.messages]
         except Http404:
@@ -72,7 +78,7 @@ def look_at(upload_id: int) -> None:
 
 def _sort_out(upload: Upload, scratch: Path) -> tuple[Import | None, list[Problem]]:
     report = Report()
-    with opened(unbundle(upload.bundle, upload.index, scratch), report, scratch) as source:
+    with opened(fetch(upload.bundle, upload.index, scratch), report, scratch) as source:
         choice = choose(source, Mapping())
         if len(choice.readers) == len(choice.mapped):
             tables = choice.mapped + sorted(choice.others, key=lambda file: -file.size)
@@ -94,9 +100,12 @@ def work_on(import_id: int) -> None:
     with claim(job) as claimed:
         if not claimed or (job := Import.objects.filter(pk=import_id).first()) is None:
             return
-        with _scratch(job) as scratch:
-            if not job.is_finished:
-                _read(job, scratch)
+        try:
+            with _scratch(job) as scratch:
+                if not job.is_finished:
+                    _read(job, scratch)
+        except StorageAway:
+            return  # The sweep will try again.
         if job.upload:
             job.upload.delete(save=False)
             if job.state == Import.State.FAILED and not job.added:
@@ -124,10 +133,15 @@ def _read(job: Import, scratch: Path) -> None:
         return _give_up(job, report, CUT_OFF)
     Import.objects.filter(pk=job.pk).update(attempts=F("attempts") + 1, state=Import.State.RUNNING)
     try:
-        entries = unbundle(job.upload, job.upload_index, scratch)
+        entries = fetch(job.upload, job.upload_index, scratch)
         run_import(job, read_files(entries, job.name, report, scratch, msgspec.convert(job.mapping, Mapping)), report)
     except (InterfaceError, OperationalError):
         raise
+    except StorageAway:
+        Import.objects.filter(pk=job.pk).update(attempts=job.attempts, state=job.state)
+        raise
+    except FileNotFoundError:
+        _give_up(job, report, GONE)
     except Exception:
         logger.exception("Import %s failed", job.public_id)
         _give_up(job, report, CRASHED)

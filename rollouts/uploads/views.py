@@ -25,10 +25,12 @@ from rollouts.uploads.forms import UploadForm
 from rollouts.uploads.jobs import SILENCE
 from rollouts.uploads.models import Upload
 from rollouts.uploads.preview import preview_page
+from rollouts.uploads.storage import StorageAway
 from rollouts.viewer.page import view_of
 
 REVIEW_NOW = 20
 SHOWN = 200
+NOT_STORED = "The server could not store the files. Choose them again in a moment. If this goes on, tell an admin."
 
 
 @csrf_exempt  # Checking the token reads the body, so it waits until the handler is set; `_upload` checks it.
@@ -48,9 +50,13 @@ def _upload(request: Request, handler: BundleHandler) -> HttpResponse:
     if form.is_valid():
         names = ("environment", "environment_name", "by_environment", "run_name", "name", "index")
         fields = {name: form.cleaned_data[name] for name in names}
-        accepted = actions.accept_upload(actor=request.user, bundle=handler.bundle, **fields)
-        enqueue(look_at_upload, accepted.pk)
-        return redirect("pending-upload", accepted.public_id)
+        try:
+            accepted = actions.accept_upload(actor=request.user, bundle=handler.bundle, **fields)
+        except StorageAway:
+            form.add_error("chosen", NOT_STORED)
+        else:
+            enqueue(look_at_upload, accepted.pk)
+            return redirect("pending-upload", accepted.public_id)
     pending = uploads_for(request.user).exclude(state=Upload.State.STARTED)
     recent = imports_for(request.user).select_related("part__run", "part__environment")
     # A streaming trainer sends thousands of batches, which would push every upload off the list.
