@@ -26,10 +26,10 @@ NEED_NOTHING = {
     "spectacular",
     "startapp",
 }
-# These claim their port before they start anything.
-START_THEIR_OWN = {"demo", "serve"}
+# The first two claim their port before they start anything, and the drill must never open the real database.
+START_THEIR_OWN = {"demo", "serve", "drill_faults"}
 # These must find the database as it is.
-NEED_NO_MIGRATING = {"dbshell", "migrate", "showmigrations", "sqlmigrate"}
+NEED_NO_MIGRATING = {"backup", "dbshell", "migrate", "restore", "showmigrations", "sqlmigrate"}
 
 
 def main() -> None:

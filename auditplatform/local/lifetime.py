@@ -43,10 +43,10 @@ def if_killed(*command: str) -> Iterator[None]:
         watcher.communicate(b"\n")
 
 
-def wait_for(condition: Callable[[], object], *, seconds: float) -> bool:
+def wait_for(condition: Callable[[], object], *, seconds: float, pause: float = 0.05) -> bool:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.05)
+        time.sleep(pause)
     return True

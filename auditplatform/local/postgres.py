@@ -16,6 +16,8 @@ from auditplatform.local.server import Server
 from auditplatform.local.users import User, postgres_user
 
 LOCALE = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+# By default the server's log quotes failing statements and rows, which hold transcripts.
+DISCREET_LOG = ["-c", "log_min_error_statement=panic", "-c", "log_error_verbosity=terse"]
 
 
 class Postgres(Server):
@@ -36,7 +38,8 @@ class Postgres(Server):
         _make_folder(sockets, user)
         self._clear_stale_locks(self.data / "postmaster.pid", sockets / ".s.PGSQL.5432.lock")
         with _running_on(self.data, user) as (data, options):
-            self.spawn([programs / "postgres", "-D", data, "-k", sockets, "-p", "5432", "-h", ""], **options)
+            listen = ["-k", str(sockets), "-p", "5432", "-h", ""]
+            self.spawn([programs / "postgres", "-D", data, *listen, *DISCREET_LOG], **options)
 
     def answers(self) -> bool:
         url = environment.with_database(environment.private_database_url(self.home), "postgres")

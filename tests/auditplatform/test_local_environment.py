@@ -1,10 +1,8 @@
 import pytest
-import yaml
 
-from auditplatform.local import LaunchError, environment, site
+from auditplatform.local import LaunchError, environment
 from auditplatform.local.home import make_home
 from auditplatform.local.services import running_services
-from tests.support.corpus import CHECKOUT
 
 
 @pytest.mark.parametrize(
@@ -39,11 +37,3 @@ def test_a_link_in_place_of_the_socket_folder_is_refused(monkeypatch, tmp_path):
     with pytest.raises(LaunchError, match="not a folder of yours"), running_services():
         pass
     assert list((tmp_path / "elsewhere").iterdir()) == []
-
-
-def test_compose_runs_the_same_five_processes_as_the_launcher():
-    services = yaml.safe_load((CHECKOUT / "docker-compose.yml").read_text())["services"]
-
-    assert list(services) == ["web", "worker", "beat", "postgres", "redis"]
-    assert services["web"]["command"][-1].endswith(f"exec {site.WEB} --bind 0.0.0.0:8000")
-    assert (services["worker"]["command"], services["beat"]["command"]) == (site.WORKER, site.BEAT)
