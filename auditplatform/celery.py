@@ -3,8 +3,9 @@ import os
 from pathlib import Path
 from typing import Any
 
-from celery import Celery, bootsteps, signals
+from celery import Celery, Task, bootsteps, signals
 from django.conf import settings
+from django.db import close_old_connections
 from django.dispatch import Signal
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "auditplatform.settings")
@@ -50,6 +51,13 @@ app.steps["consumer"].add(Pulse)
 @signals.beat_init.connect
 def _pulse_as_beat_sends(**kwargs: Any) -> None:
     signals.after_task_publish.connect(lambda **_: _pulse("beat"), weak=False)
+
+
+@signals.task_prerun.connect
+def _check_the_connection(task: Task, **kwargs: Any) -> None:
+    """As before a request, one that is old or broken is replaced, so a job survives a restart of PostgreSQL."""
+    if not task.request.is_eager:
+        close_old_connections()
 
 
 @signals.worker_before_create_process.connect

@@ -14,6 +14,8 @@ if PRODUCTION:
     refuse_if_unsafe(os.environ)
 
 SECRET_KEY = environment.secret_key()
+# Earlier keys, which still open what they sealed and signed.
+SECRET_KEY_FALLBACKS = os.environ.get("SECRET_KEY_FALLBACKS", "").replace(",", " ").split()
 DEBUG = False
 
 PUBLIC_URL = os.environ.get("PUBLIC_URL", "")

@@ -20,6 +20,8 @@ CELERY_BROKER_TRANSPORT_OPTIONS["global_keyprefix"] = f"{DATABASES['default']['N
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# Celery would otherwise reconnect for every job, and lose PostgreSQL's plans.
+CELERY_DB_REUSE_MAX = 10_000
 # Each queue has its own worker, so neither a long import nor a slow mail server keeps an auditor waiting.
 JOB_QUEUES = ("dispatch", "imports", "upkeep")
 CELERY_TASK_ROUTES = {"reviews.tasks.*": {"queue": "dispatch"}, "rollouts.*": {"queue": "imports"}}

@@ -9,21 +9,28 @@ DATABASES = {"default": dj_database_url.parse(environment.database_url(), conn_m
 # Only `accounts.prepared` sends statements that the driver can prepare. JIT compiling takes longer than any query here.
 DATABASES["default"]["OPTIONS"] = {
     "prepare_threshold": 1,
-    "options": "-c jit=off",
+    # Left to choose, PostgreSQL plans the access rules afresh on every run, which takes longer than running them.
+    "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
     **DATABASES["default"].get("OPTIONS", {}),
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # In PostgreSQL, not Redis: sign-in and its rate limits must keep working while Redis is down.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}}
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "cache",
+        "OPTIONS": {"MAX_ENTRIES": 50_000},  # Or a few hundred wrong sign-ins would push out the throttles' counters.
+    }
+}
 
 MEDIA_ROOT = environment.upload_folder()
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": {"BACKEND": "auditplatform.storage.folder.Folder"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if os.environ.get("S3_BUCKET") and not environment.is_demo():
     STORAGES["default"] = {
-        "BACKEND": "auditplatform.s3.Bucket",
+        "BACKEND": "auditplatform.storage.bucket.Bucket",
         "OPTIONS": {
             "bucket_name": os.environ.get("S3_BUCKET"),
             "endpoint_url": os.environ.get("S3_ENDPOINT_URL") or None,

@@ -37,6 +37,8 @@ MAX_ATTEMPTS = 5  # A file that kills the worker every time must not do so for e
 UNFINISHED = Q(state__in=[Import.State.WAITING, Import.State.RUNNING])
 CRASHED = "The server could not finish this import. Its log has the cause."
 GONE = "The uploaded files are no longer in the server's storage. Upload them again."
+COMMAND_STOPPED = "The command was stopped before it finished. Run it again to add the rest."
+BATCH_CUT_OFF = "This batch was cut off before the server answered. Sending it again stores nothing twice."
 CUT_OFF = "The import was cut off too many times. Upload the files again to add the rest."
 
 
@@ -128,7 +130,7 @@ def _scratch(owner: Upload | Import) -> Iterator[Path]:
 def _read(job: Import, scratch: Path) -> None:
     report = Report()
     if not job.upload:
-        return _give_up(job, report, "The command was stopped before it finished. Run it again to add the rest.")
+        return _give_up(job, report, BATCH_CUT_OFF if job.name == Import.BY_API else COMMAND_STOPPED)
     if job.attempts >= MAX_ATTEMPTS:
         return _give_up(job, report, CUT_OFF)
     Import.objects.filter(pk=job.pk).update(attempts=F("attempts") + 1, state=Import.State.RUNNING)
