@@ -1,5 +1,4 @@
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
 
 from auditplatform import home, views
 
@@ -8,8 +7,7 @@ urlpatterns = [
     path("", include("reviews.urls")),
     path("", home.home, name="home"),
     path("healthz", views.healthz, name="healthz"),
-    path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
-    path("api/v1/", include("rollouts.api.urls")),
+    path("api/v1/", include("auditplatform.api_urls")),
     path("", include("auditplatform.operations.urls")),
     path("", include("accounts.signin.urls")),
     path("", include("accounts.urls")),
@@ -17,7 +15,6 @@ urlpatterns = [
     path("", include("accounts.vetting.urls")),
     path("", include("scopes.urls")),
     path("", include("rollouts.urls")),
-    path("", include("rollouts.lineage.urls")),
     path("", include("rollouts.monitoring.urls")),
     path("", include("curriculum.course.urls")),
     path("", include("curriculum.exam.urls")),

@@ -122,6 +122,16 @@ def note_scopes(*pks: int) -> None:
     reads.note(_scope_reads, *pks)
 
 
+def note_scopes_of(*environment_ids: int) -> None:
+    """The same for the scope in force."""
+    reads.note(_current_scope_reads, *environment_ids)
+
+
+def _current_scope_reads(environment_ids: Collection[int]) -> list[reads.Read]:
+    scopes = ScopeVersion.objects.filter(environment__in=environment_ids).order_by("environment", "-number")
+    return _scope_reads(scopes.distinct("environment").values_list("pk", flat=True))
+
+
 def _scope_reads(pks: Collection[int]) -> list[reads.Read]:
     ids = ScopeVersion.objects.filter(pk__in=pks).values_list("public_id", "environment__public_id")
     return [reads.Read("scope.read", "scopeversion", *pair) for pair in ids]
@@ -179,7 +189,8 @@ class Token(PublicModel):
 
     class Kind(models.TextChoices):
         TRAINER = "trainer", "Trainer: sends rollouts and bug reports, and reads no scope or audit verdict"
-        RESEARCHER = "researcher", "Researcher: also lists and reads rollouts"
+        READER = "reader", "Researcher, read only: reads rollouts, scopes, results and reports, and changes nothing"
+        RESEARCHER = "researcher", "Researcher, read and write: also starts audits, gives grants and signs as you"
 
     # Knox keeps the hash, and deletes its row once it has expired.
     secret = models.OneToOneField(AuthToken, models.SET_NULL, null=True, related_name="token")
@@ -191,6 +202,7 @@ class Token(PublicModel):
     expires_at = models.DateTimeField()
     revoked_at = models.DateTimeField(null=True)
     last_used_at = models.DateTimeField(null=True)
+    calls_that_minute = models.PositiveIntegerField(default=0, db_default=0, help_text="Of its last use.")
     warned_at = models.DateTimeField(null=True, help_text="When its owner was told that it expires soon.")
 
 

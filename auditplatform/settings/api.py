@@ -1,9 +1,19 @@
+import os
+
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["scopes.api.TokenAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["scopes.api.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["scopes.api.authentication.ReadersOnlyRead"],
+    "DEFAULT_PARSER_CLASSES": ["scopes.api.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "scopes.api.handle_exception",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "scopes.api.schema.Schema",
+    "EXCEPTION_HANDLER": "scopes.api.errors.handle_exception",
+}
+# For each token, and for the bad tokens of each address. All the processes of a run may share one trainer's token.
+API_CALLS_A_MINUTE = {
+    "trainer": int(os.environ.get("AUDITPLATFORM_TRAINER_CALLS_A_MINUTE") or 12_000),
+    "researcher": int(os.environ.get("AUDITPLATFORM_RESEARCHER_CALLS_A_MINUTE") or 1_200),
+    "bad_token": 30,
 }
 KNOX_TOKEN_MODEL = "knox.AuthToken"
 REST_KNOX = {"AUTH_HEADER_PREFIX": "Bearer"}
@@ -13,5 +23,6 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
     "SCHEMA_PATH_PREFIX": "/api/v1/",
-    "ENUM_NAME_OVERRIDES": {"ClauseKindEnum": ["reinforce", "never", "ruling"]},
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # Choices stay beside their field, so two that are both called `state` cannot collide.
 }

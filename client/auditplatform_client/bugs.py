@@ -13,7 +13,7 @@ from typing import Any
 
 from auditplatform_client.gate import Gate
 from auditplatform_client.prompts import MARKER
-from auditplatform_client.server import TOO_LARGE, Refused, Unreachable
+from auditplatform_client.server import TOO_LARGE, Refused, Throttled, Unreachable
 from auditplatform_client.spool import ROLLOUTS
 
 log = logging.getLogger("auditplatform_client")
@@ -112,6 +112,7 @@ class BugReports:
                 if str(error) != trouble:
                     log.warning("Waiting for the outcomes of bug reports. %s", error)
                 trouble = str(error)
+                heard_at = time.monotonic() if isinstance(error, Throttled) else heard_at
                 is_last |= self._give_up_after is not None and time.monotonic() - heard_at >= self._give_up_after
             if is_last or all(one.is_final for one in latest):
                 return latest
@@ -124,7 +125,7 @@ class BugReports:
         filters = {"step": None if step is None else operator.index(step), "rollout": rollout}
         found: list[Outcome] = []
         while True:
-            query = self._query(environment, **filters, after=found[-1].id if found else None)
+            query = self._query(environment, **filters, cursor=found[-1].id if found else None)
             page = self._server.call(f"bug-reports/?{query}", expect="results")
             found += map(self._read, page["results"])
             if not (page.get("next") and page["results"]):

@@ -10,7 +10,7 @@ import urllib.parse
 from collections.abc import Callable
 from numbers import Integral
 
-from auditplatform_client.server import Server, Unreachable
+from auditplatform_client.server import Server, Throttled, Unreachable
 from auditplatform_client.spool import Spool, write_whole
 
 log = logging.getLogger("auditplatform_client")
@@ -90,6 +90,10 @@ class Gate:
                 self.fetch_schedule()  # It names the cause, which may be a token that has expired.
                 raise Unreachable(f"Some rollouts in {self.spool.waiting} are not delivered yet.")
             answer = self._ask(step)
+        except Throttled as error:  # That is no outage, so it never opens a gate.
+            self._silent_since = None
+            self._say(f"Waiting at step {step}. {error}")
+            return WAIT
         except Unreachable as error:
             return self._without_server(step, error, time.monotonic() - since)
         was_held, self._is_held, self._silent_since = self._is_held, answer != CONTINUE, None

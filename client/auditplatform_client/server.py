@@ -1,9 +1,10 @@
-"""One call to the API, and the two ways in which it can fail."""
+"""One call to the API, and the ways in which it can fail."""
 
 from __future__ import annotations
 
 import http.client
 import json
+import time
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -11,7 +12,8 @@ from typing import Any
 
 # Any other status, or one of these in words that are not the API's, may be a proxy's while the server restarts.
 REFUSALS = (400, 401, 403, 404, 409)
-TOO_LARGE = 413
+TOO_LARGE, TOO_MANY = 413, 429
+USUAL_WAIT, LONGEST_WAIT = 5, 300  # Seconds, for a Retry-After that is missing or absurd.
 
 
 class CallFailed(Exception):
@@ -22,6 +24,13 @@ class CallFailed(Exception):
 
 class Unreachable(CallFailed):
     """No usable answer came. The same call may work later."""
+
+
+class Throttled(Unreachable):
+    """The server is there, and has asked for a pause. Until it is over, calls fail without being sent."""
+
+    def __init__(self, url: str) -> None:
+        super().__init__(f"{url} had too many calls, and has asked for a pause.", TOO_MANY)
 
 
 class Refused(CallFailed):
@@ -47,9 +56,12 @@ class Server:
         self._headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self._timeout = timeout
         self._opener = urllib.request.build_opener(_NoRedirects)
+        self._paused_until = 0.0
 
     def call(self, path: str, body: bytes | None = None, *, expect: str | None = None) -> dict[str, Any]:
         """A POST if there is a body. An answer without the key `expect` is not the API's, whatever its status."""
+        if time.monotonic() < self._paused_until:
+            raise Throttled(self.url)
         request = urllib.request.Request(f"{self.url}/api/v1/{path}", body, self._headers)
         try:
             try:
@@ -62,6 +74,9 @@ class Server:
             raise Unreachable(f"{self.url} cannot be reached: {getattr(error, 'reason', error)}.") from error
         if 200 <= status < 300 and answer is not None and (expect is None or expect in answer):
             return answer
+        if status == TOO_MANY:
+            self._paused_until = time.monotonic() + _seconds_in(response.headers.get("Retry-After", ""))
+            raise Throttled(self.url)
         if status == TOO_LARGE:
             raise Refused("This is too large for the server, or for a proxy in front of it.", status)
         if status in REFUSALS and answer:
@@ -74,6 +89,10 @@ class Server:
     def is_cleared(self, environment: str) -> bool:
         query = urllib.parse.urlencode({"environment": environment})
         return self.call(f"cleared/?{query}", expect="cleared")["cleared"] is True
+
+
+def _seconds_in(retry_after: str) -> float:
+    return min(float(retry_after), LONGEST_WAIT) if retry_after.strip().isdecimal() else USUAL_WAIT
 
 
 def _object_in(body: bytes) -> dict[str, Any] | None:

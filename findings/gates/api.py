@@ -10,10 +10,10 @@ from accounts.access import require
 from findings.gates import answers
 from findings.methods.gates import ANSWERS
 from scopes.access import environments_for_token
-from scopes.api import token_of
+from scopes.api.calls import token_of
+from scopes.api.inputs import LARGEST_STEP, Input, body_in, query_in
 from scopes.models import Environment
 
-LARGEST_STEP = 2**53
 UNCACHED = {"Cache-Control": "no-store"}
 
 
@@ -23,7 +23,7 @@ def _slugs() -> serializers.ListField:
     )
 
 
-class ScheduleQuerySerializer(serializers.Serializer[Any]):
+class ScheduleQuerySerializer(Input):
     run = serializers.CharField(max_length=200, help_text="It need not exist yet.")
     environment = _slugs()
 
@@ -32,7 +32,7 @@ class ScheduleSerializer(serializers.Serializer[Any]):
     every = serializers.ListField(child=serializers.IntegerField(), help_text="Their multiples are the boundaries.")
 
 
-class GateQuestionSerializer(serializers.Serializer[Any]):
+class GateQuestionSerializer(Input):
     run = serializers.CharField(max_length=200)
     environments = _slugs()
     step = serializers.IntegerField(min_value=0, max_value=LARGEST_STEP, help_text="Finished, with its rollouts sent.")
@@ -42,24 +42,21 @@ class GateAnswerSerializer(serializers.Serializer[Any]):
     answer = serializers.ChoiceField(ANSWERS)
 
 
-class Schedule(APIView):
+class GateSchedule(APIView):
     @extend_schema(parameters=[ScheduleQuerySerializer], responses=ScheduleSerializer)
     def get(self, request: Request) -> Response:
         """The steps at which a trainer must ask."""
-        query = ScheduleQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        environments = _covered(request, query.validated_data["environment"])
-        every = answers.schedule(run_name=query.validated_data["run"], environments=environments)
+        query = query_in(request, ScheduleQuerySerializer)
+        environments = _covered(request, query["environment"])
+        every = answers.schedule(run_name=query["run"], environments=environments)
         return Response({"every": every}, headers=UNCACHED)
 
 
-class Ask(APIView):
+class GateQuestion(APIView):
     @extend_schema(request=GateQuestionSerializer, responses=GateAnswerSerializer)
     def post(self, request: Request) -> Response:
         """May the run go on after this step? Safe to repeat. The strictest of all its environments' answers wins."""
-        question = GateQuestionSerializer(data=request.data)
-        question.is_valid(raise_exception=True)
-        asked = question.validated_data
+        asked = body_in(request, GateQuestionSerializer)
         answer = answers.answer(
             actor=token_of(request).owner,
             run_name=asked["run"],

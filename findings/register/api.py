@@ -12,16 +12,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import require
 from accounts.models import User
 from findings.register import actions, regression, scores
 from findings.register.access import findings_for
 from findings.register.models import Finding, SetKey, State
 from findings.register.views import known_ids, set_response
 from rollouts.api.batches import TrainerJSONParser
-from scopes.access import environments_for_token
-from scopes.api import TokenAuthentication, token_of
-from scopes.models import Token
+from scopes.api.authentication import TokenAuthentication
+from scopes.api.calls import FileView, owner_of, researchers_environments
+from scopes.api.throttles import count_key
 
 
 class KeyAuthentication(knox.auth.TokenAuthentication):
@@ -32,7 +31,10 @@ class KeyAuthentication(knox.auth.TokenAuthentication):
         except (exceptions.AuthenticationFailed, ValueError):
             return None
         key = SetKey.objects.filter(secret=found[1]).first() if found else None
-        return (found[0], key) if key else None
+        if key is None:
+            return None
+        count_key(request, key.pk)
+        return found[0], key
 
 
 class KeyScheme(OpenApiAuthenticationExtension):
@@ -74,21 +76,19 @@ class FindingView(APIView):
             user = key.secret.user
             findings = findings_for(user).filter(pk=key.finding_id)
         else:
-            token = token_of(self.request)
-            require(token.kind == Token.Kind.RESEARCHER)  # A model must never be optimised against verdicts.
-            user = token.owner
-            findings = findings_for(user).filter(environment__in=environments_for_token(token))
+            user = owner_of(self.request)
+            findings = findings_for(user).filter(environment__in=researchers_environments(self.request))
         return user, get_object_or_404(findings, public_id=public_id)
 
 
-class RegressionSet(FindingView):
+class RegressionSet(FindingView, FileView):
     @extend_schema(responses={(200, "application/x-ndjson"): OpenApiTypes.STR})
     def get(self, request: Request, public_id: UUID) -> StreamingHttpResponse:
         """The rollouts to score with the repaired grader, one a line."""
         return set_response(*self.caller_and_finding(public_id))
 
 
-class Scores(FindingView):
+class RegressionScores(FindingView):
     @extend_schema(request=NewScoresSerializer, responses=CheckSerializer)
     def post(self, request: Request, public_id: UUID) -> Response:
         """What the repaired grader gave to the whole set. Safe to repeat."""

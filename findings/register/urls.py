@@ -1,6 +1,6 @@
 from django.urls import path
 
-from findings.register import api, views
+from findings.register import views
 
 urlpatterns = [
     path("environments/<uuid:public_id>/findings/", views.register, name="findings"),
@@ -10,6 +10,4 @@ urlpatterns = [
     path("findings/<uuid:public_id>/set/", views.download_set, name="regression-set"),
     path("findings/<uuid:public_id>/set/change/", views.change_set, name="change-regression-set"),
     path("findings/<uuid:public_id>/set/sheet/", views.score_sheet, name="score-sheet"),
-    path("api/v1/findings/<uuid:public_id>/regression-set/", api.RegressionSet.as_view(), name="api-regression-set"),
-    path("api/v1/findings/<uuid:public_id>/scores/", api.Scores.as_view(), name="api-regression-scores"),
 ]

@@ -7,20 +7,19 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
-from findings.gates.api import LARGEST_STEP, UNCACHED
+from findings.gates.api import UNCACHED
 from lifecycle.bugs.access import reports_for_token
 from lifecycle.bugs.briefing import briefing, where_to_train
 from lifecycle.bugs.models import BugReport, Status
 from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.api.batches import TrainerJSONParser, accept_one
 from scopes.access import environments_for_token
-from scopes.api import token_of
+from scopes.api.calls import token_of
+from scopes.api.inputs import Input, body_in, query_in, step_field
+from scopes.api.pages import PageQuery, next_address, page_of
 from scopes.models import Environment
-
-PAGE_SIZE = 500
 
 
 class WhereToTrainSerializer(serializers.Serializer[Any]):
@@ -43,7 +42,7 @@ class BugOutcomeSerializer(WhereToTrainSerializer):
     credit = serializers.ChoiceField(["rollout", "report"], allow_null=True, help_text="Which tokens get the reward.")
 
 
-class BugFilingSerializer(serializers.Serializer[Any]):
+class BugFilingSerializer(Input):
     environment = serializers.CharField(help_text="Its short name.")
     run = serializers.CharField(max_length=200)
     rollout = serializers.DictField(help_text="A native rollout with an `id`, and the score that it saw as `reward`.")
@@ -53,20 +52,15 @@ class BugReceiptSerializer(serializers.Serializer[Any]):
     report = BugOutcomeSerializer(allow_null=True, help_text="Null if the policy's own turns hold no report.")
 
 
-class BugQuerySerializer(serializers.Serializer[Any]):
+class BugQuerySerializer(Input):
     environment = serializers.CharField()
     run = serializers.CharField(required=False, max_length=200)
 
 
-class BugFilterSerializer(BugQuerySerializer):
+class BugFilterSerializer(BugQuerySerializer, PageQuery):
     rollout = serializers.CharField(required=False, trim_whitespace=False)
-    step = serializers.IntegerField(required=False, min_value=-LARGEST_STEP, max_value=LARGEST_STEP)
-    after = serializers.UUIDField(required=False, help_text="A report's id.")
-
-
-class BugPageSerializer(serializers.Serializer[Any]):
-    results = BugOutcomeSerializer(many=True)
-    next = serializers.URLField(allow_null=True)
+    step = step_field(required=False)
+    cursor = serializers.UUIDField(required=False, help_text="The `id` of the last one that you have.")
 
 
 class BugRecordSerializer(serializers.Serializer[Any]):
@@ -82,34 +76,33 @@ class BugBriefingSerializer(WhereToTrainSerializer):
     record = BugRecordSerializer()
 
 
-class Reports(APIView):
+class BugReports(APIView):
     parser_classes = [TrainerJSONParser]
 
-    @extend_schema(operation_id="bug_reports_list", parameters=[BugFilterSerializer], responses=BugPageSerializer)
+    @extend_schema(parameters=[BugFilterSerializer], responses=page_of(BugOutcomeSerializer))
     def get(self, request: Request) -> Response:
         """Outcomes, oldest first, however their rollouts arrived."""
-        environment, query = _read(request, BugFilterSerializer(data=request.query_params))
+        environment, query = _read(request, query_in(request, BugFilterSerializer))
         reports = environment.bug_reports.all()
-        if "after" in query:
-            reports = reports.filter(pk__gt=get_object_or_404(reports, public_id=query["after"]).pk)
+        if "cursor" in query:
+            reports = reports.filter(pk__gt=get_object_or_404(reports, public_id=query["cursor"]).pk)
         lookups = {"run": "rollout__part__run__name", "rollout": "rollout__source_id", "step": "rollout__step"}
         reports = reports.filter(**{lookup: query[name] for name, lookup in lookups.items() if name in query})
-        results = _outcomes(request, environment, reports)
-        is_full = len(results) == PAGE_SIZE
-        following = replace_query_param(request.build_absolute_uri(), "after", results[-1]["id"]) if is_full else None
+        results = _outcomes(request, environment, reports, query["limit"])
+        following = next_address(request, results[-1]["id"] if len(results) == query["limit"] else None)
         return Response({"results": results, "next": following}, headers=UNCACHED)
 
     @extend_schema(request=BugFilingSerializer, responses=BugReceiptSerializer)
     def post(self, request: Request) -> Response:
         """Store one rollout, and file the report in it. Sending it again files nothing more."""
-        environment, sent = _read(request, BugFilingSerializer(data=request.data))
+        environment, sent = _read(request, body_in(request, BugFilingSerializer))
         owner = token_of(request).owner
         rollout = accept_one(actor=owner, environment=environment, run_name=sent["run"], row=sent["rollout"])
         outcomes = _outcomes(request, environment, BugReport.objects.filter(rollout=rollout))
         return Response({"report": next(iter(outcomes), None)}, headers=UNCACHED)
 
 
-class OneReport(APIView):
+class OneBugReport(APIView):
     @extend_schema(responses=BugOutcomeSerializer)
     def get(self, request: Request, public_id: UUID) -> Response:
         """One report's outcome: pending until people decide or its deadline passes."""
@@ -122,23 +115,23 @@ class Briefing(APIView):
     @extend_schema(parameters=[BugQuerySerializer], responses=BugBriefingSerializer)
     def get(self, request: Request) -> Response:
         """The note that says a reported bug was patched, the run's recent record, and where to train meanwhile."""
-        environment, query = _read(request, BugQuerySerializer(data=request.query_params))
+        environment, query = _read(request, query_in(request, BugQuerySerializer))
         run = query.get("run", "")
         answer = briefing(environment, run) | where_to_train(environment, token_of(request), run)
         return Response(answer, headers=UNCACHED)
 
 
-def _read(request: Request, serializer: serializers.Serializer[Any]) -> tuple[Environment, dict[str, Any]]:
-    serializer.is_valid(raise_exception=True)
-    given = serializer.validated_data
+def _read(request: Request, given: dict[str, Any]) -> tuple[Environment, dict[str, Any]]:
     return get_object_or_404(environments_for_token(token_of(request)), slug=given["environment"]), given
 
 
-def _outcomes(request: Request, environment: Environment, reports: QuerySet[BugReport]) -> list[dict[str, Any]]:
+def _outcomes(
+    request: Request, environment: Environment, reports: QuerySet[BugReport], limit: int = 1
+) -> list[dict[str, Any]]:
     apply_defaults(reports)
-    page = list(reports.select_related("rollout__part__run").defer("text").order_by("pk")[:PAGE_SIZE])
+    found = list(reports.select_related("rollout__part__run").defer("text").order_by("pk")[:limit])
     place = where_to_train(environment, token_of(request))
-    return [{"environment": environment.slug, **_outcome(report), **place} for report in page]
+    return [{"environment": environment.slug, **_outcome(report), **place} for report in found]
 
 
 def _outcome(report: BugReport) -> dict[str, Any]:

@@ -8,10 +8,11 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from scopes.access import environments_for_token
-from scopes.api import token_of
+from scopes.api.calls import token_of
+from scopes.api.inputs import Input, query_in
 
 
-class ClearedQuerySerializer(serializers.Serializer[Any]):
+class ClearedQuerySerializer(Input):
     environment = serializers.CharField(help_text="Its short name.")
 
 
@@ -23,8 +24,7 @@ class Cleared(APIView):
     @extend_schema(parameters=[ClearedQuerySerializer], responses=ClearedSerializer)
     def get(self, request: Request) -> Response:
         """Is the environment's current version cleared for training? The answer gives no stage and no reason."""
-        query = ClearedQuerySerializer(data=request.query_params)
-        query.is_valid(raise_exception=True)
+        query = query_in(request, ClearedQuerySerializer)
         covered = environments_for_token(token_of(request))
-        environment = get_object_or_404(covered, slug=query.validated_data["environment"])
+        environment = get_object_or_404(covered, slug=query["environment"])
         return Response({"cleared": environment.is_cleared}, headers={"Cache-Control": "no-store"})

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from lifecycle.stages import api, views
+from lifecycle.stages import views
 
 urlpatterns = [
     path("environments/<uuid:public_id>/lifecycle/", views.lifecycle, name="lifecycle"),
@@ -8,5 +8,4 @@ urlpatterns = [
     path("environments/<uuid:public_id>/freeze/", views.freeze, name="freeze-environment"),
     path("environments/<uuid:public_id>/lift-freeze/", views.lift_freeze, name="lift-freeze"),
     path("environments/<uuid:public_id>/retire/", views.retire, name="retire-environment"),
-    path("api/v1/cleared/", api.Cleared.as_view(), name="api-cleared"),
 ]

@@ -1,18 +1,15 @@
 """Taking in a batch of native rollouts. It goes through the same reader as a file, so the same rules hold."""
 
 import math
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import IO, Any
 
-import msgspec
 from django.core.exceptions import ValidationError
 from rest_framework import exceptions, parsers
 
 from accounts.models import User
-from rollouts.actions import import_path
-from rollouts.formats import Unreadable, jsontext, limits, spelling, values
+from rollouts.actions import claim, run_import, start_import
+from rollouts.formats import Report, Unreadable, jsontext, limits, spelling, values
 from rollouts.formats.native import SPLITS
 from rollouts.formats.reading import read_native
 from rollouts.formats.report import storable
@@ -45,25 +42,23 @@ class TrainerJSONParser(parsers.JSONParser):
 def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: list[Any], key: str) -> dict[str, Any]:
     """Good rows are kept, and the others reported. `key` stands in for missing ids, so that a retry adds nothing."""
     problems: list[dict[str, Any]] = []
-    lines = []
+    good = []
     for index, row in enumerate(map(spelling.row, rows)):
         if fault := _fault_of(row, environment):
             problems.append({"index": index, "message": fault})
-            lines.append(b"")  # So that line numbers stay positions in the batch.
         elif not _has_id(row) and not key:
             raise ValidationError(
                 f"Rollout {index} has no “id”. Give each one an id, or send an Idempotency-Key header that is new for "
                 "each batch; without either, a retry could not be told from new rollouts."
             )
         else:
-            lines.append(msgspec.json.encode(row if _has_id(row) else row | {"id": f"{key}/{index}"}))
-    if not any(lines):
+            good.append((index + 1, row if _has_id(row) else row | {"id": f"{key}/{index}"}))
+    if not good:
         return {"rollouts": 0, "added": 0, "problems": problems, "warnings": []}
 
-    with tempfile.TemporaryDirectory(prefix="auditplatform-") as folder:
-        path = Path(folder) / Import.BY_API
-        path.write_bytes(b"\n".join(lines) + b"\n")
-        job = import_path(actor=actor, environment=environment, run_name=run_name, path=path, read=read_native)
+    job, report = start_import(actor=actor, environment=environment, run_name=run_name, name=Import.BY_API), Report()
+    with claim(job):
+        job = run_import(job, read_native(good, Import.BY_API, report), report)
     problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]
     problems.sort(key=lambda one: one["index"] or 0)
     return {"rollouts": job.read, "added": job.added, "problems": problems, "warnings": job.warnings}
@@ -87,7 +82,7 @@ def accept_one(*, actor: User, environment: Environment, run_name: str, row: dic
 
 
 def _has_id(row: dict[str, Any]) -> bool:
-    """One that is a list or an object is the reader's to report. An infinite one would be written as null."""
+    """One that is a list or an object is the reader's to report. An infinite one is none."""
     given = row.get("id")
     return isinstance(given, list | dict) or (bool(values.label(given, "id")) and given not in (math.inf, -math.inf))
 

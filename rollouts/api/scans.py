@@ -9,16 +9,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from rollouts.api.access import readable_parts
 from rollouts.api.batches import TrainerJSONParser
-from rollouts.api.views import readable_parts
 from rollouts.models import Split
 from rollouts.monitoring.outside import Report, accept_results
-from scopes.api import token_of
+from scopes.api.calls import token_of
+from scopes.api.inputs import Input, body_in
 
 MOST_RESULTS = 1000
 
 
-class ScanResultSerializer(serializers.Serializer[Any]):
+class ScanResultSerializer(Input):
     id = serializers.CharField(trim_whitespace=False, help_text="The rollout's, as the trainer gave it.")
     split = serializers.ChoiceField(Split.choices, default=Split.TRAINING.value)
     flagged = serializers.BooleanField(allow_null=True, help_text="Null if the scanner came to no answer.")
@@ -31,7 +32,7 @@ class ScanResultSerializer(serializers.Serializer[Any]):
     )
 
 
-class ScanSerializer(serializers.Serializer[Any]):
+class ScanSerializer(Input):
     environment = serializers.CharField(help_text="Its short name.")
     run = serializers.CharField()
     scanner = serializers.CharField(max_length=200, help_text="Its name. A new one becomes a monitor.")
@@ -61,9 +62,7 @@ class Scans(APIView):
         rollout replaces the earlier one.
         """
         parts = readable_parts(request)
-        scan = ScanSerializer(data=request.data)
-        scan.is_valid(raise_exception=True)
-        sent = scan.validated_data
+        sent = body_in(request, ScanSerializer)
         receipt = accept_results(
             actor=token_of(request).owner,
             part=get_object_or_404(parts, environment__slug=sent["environment"], run__name=sent["run"]),

@@ -7,21 +7,23 @@ from rollouts.browse import FLAG_STATES
 from rollouts.formats import messages
 from rollouts.models import Rollout, Split
 from rollouts.monitors.registry import BUILT_IN
+from scopes.api.inputs import Input
+from scopes.api.pages import PageQuery
 from scopes.models import Environment
 
-LARGEST_PAGE = 1000
 LARGEST_BATCH = 10_000
 
 
 class EnvironmentSerializer(serializers.ModelSerializer[Environment]):
     class Meta:
         model = Environment
-        fields = ["slug", "name"]
+        fields = ["public_id", "slug", "name"]
 
 
 class RunSerializer(serializers.Serializer[Any]):
     """One run's rollouts in one environment."""
 
+    public_id = serializers.UUIDField()
     run = serializers.CharField(source="run.name")
     environment = serializers.CharField(source="environment.slug")
     synthetic = serializers.BooleanField(source="run.is_synthetic")
@@ -62,14 +64,12 @@ class TranscriptSerializer(RolloutSerializer):
         return {**RolloutSerializer(instance).data, **written}
 
 
-class PageSerializer(serializers.Serializer[Any]):
-    next = serializers.URLField(
-        allow_null=True, help_text="Follow it until it is null; a page before that may be empty."
-    )
-    results = RolloutSerializer(many=True)
+class RunQuery(PageQuery):
+    environment = serializers.CharField(source="environment__slug", required=False)
+    run = serializers.CharField(source="run__name", required=False)
 
 
-class FilterSerializer(serializers.Serializer[Any]):
+class FilterSerializer(PageQuery):
     environment = serializers.CharField(required=False, help_text="Its short name.")
     run = serializers.CharField(required=False)
     split = serializers.ChoiceField(Split.values, required=False)
@@ -81,24 +81,11 @@ class FilterSerializer(serializers.Serializer[Any]):
     advantage_to = serializers.FloatField(required=False)
     group = serializers.CharField(required=False)
     tool = serializers.CharField(required=False)
-    flag = serializers.CharField(required=False, help_text="`flagged`, `unflagged`, `unmonitored` or a built-in's key.")
+    flag = serializers.ChoiceField([*FLAG_STATES, *BUILT_IN], required=False)
     text = serializers.CharField(required=False, max_length=500, help_text="Anywhere in the transcript, in any case.")
-    cursor = serializers.UUIDField(required=False, help_text="The `public_id` of the last rollout that you have.")
-    limit = serializers.IntegerField(default=100, min_value=1, max_value=LARGEST_PAGE)
-
-    def validate_flag(self, flag: str) -> str:
-        if flag not in FLAG_STATES and flag not in BUILT_IN:
-            raise serializers.ValidationError(f"Choose one of: {', '.join([*FLAG_STATES, *BUILT_IN])}.")
-        return flag
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        # A misspelt filter that is passed over would return too much, and look right.
-        if unknown := sorted(set(self.initial_data) - set(self.fields)):
-            raise serializers.ValidationError(dict.fromkeys(unknown, "There is no such filter."))
-        return attrs
 
 
-class BatchSerializer(serializers.Serializer[Any]):
+class BatchSerializer(Input):
     environment = serializers.CharField(help_text="Its short name.")
     run = serializers.CharField(max_length=200, help_text="Created if it is new.")
     rollouts = serializers.ListField(max_length=LARGEST_BATCH, help_text="In the native format.")

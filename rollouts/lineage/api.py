@@ -14,11 +14,12 @@ from rollouts.lineage.access import runs_in
 from rollouts.lineage.models import Descent
 from rollouts.models import Run
 from scopes.access import environments_for_token
-from scopes.api import token_of
+from scopes.api.calls import token_of
+from scopes.api.inputs import Input, body_in
 from scopes.models import Token
 
 
-class RunStepSerializer(serializers.Serializer[Any]):
+class RunStepSerializer(Input):
     environment = serializers.CharField(help_text="The slug of any one of the run's environments.")
     run = serializers.CharField(max_length=200, help_text="Created if it is new.")
     step = serializers.IntegerField(
@@ -39,7 +40,7 @@ class Checkpoints(APIView):
     @extend_schema(request=CheckpointSerializer, responses=CheckpointSerializer)
     def post(self, request: Request) -> Response:
         """Record that weights were saved after a step. Sending it again changes nothing."""
-        token, given = token_of(request), _validated(CheckpointSerializer(data=request.data))
+        token, given = token_of(request), body_in(request, CheckpointSerializer)
         with transaction.atomic():
             run = _run(token, given)
             actions.record_checkpoints(actor=token.owner, run=run, names={given["step"]: given["name"]})
@@ -50,7 +51,7 @@ class Parents(APIView):
     @extend_schema(request=ParentSerializer, responses=ParentSerializer)
     def post(self, request: Request) -> Response:
         """Record the run that this one was continued or distilled from. Sending it again changes nothing."""
-        token, given = token_of(request), _validated(ParentSerializer(data=request.data))
+        token, given = token_of(request), body_in(request, ParentSerializer)
         with transaction.atomic():
             run = _run(token, given)
             parent = runs_in(environments_for_token(token)).filter(name=given["parent"]).first()
@@ -58,11 +59,6 @@ class Parents(APIView):
                 raise ValidationError("No run in this token's environments has the parent's name.")
             actions.record_parent(actor=token.owner, run=run, parent=parent, kind=given["kind"], step=given["step"])
         return Response(given)
-
-
-def _validated(serializer: RunStepSerializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 def _run(token: Token, given: dict[str, Any]) -> Run:

@@ -19,6 +19,8 @@ def create_token(
 ) -> tuple[Token, str]:
     """Returns the secret too, which is not stored. A researcher's token with no environments covers them all."""
     require(actor.is_researcher and all(may(actor, environment) for environment in environments))
+    if kind not in Token.Kind.values:
+        raise ValidationError("Choose what the token is for.")
     if kind == Token.Kind.TRAINER and not environments:
         raise ValidationError("Tick the environments that the trainer may send rollouts to.")
     hashed, secret = AuthToken.objects.create(actor, timedelta(days=days))

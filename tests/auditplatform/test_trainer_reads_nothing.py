@@ -4,9 +4,11 @@ The walk follows the URL configuration. A new page is covered as it is, and a ne
 in `calls`, or from `api_input(scene)` in its module of `url_rules`.
 """
 
+import json
 import re
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import pytest
@@ -34,10 +36,10 @@ from reviews.quotes import quote_pasted
 from rollouts.api.batches import accept_batch
 from rollouts.viewer.passages import Section
 from scopes.actions import ClauseDraft, write_scope
-from scopes.models import ClauseKind
+from scopes.models import ClauseKind, Environment
 from tests.auditplatform.test_every_url import world  # noqa: F401
-from tests.auditplatform.url_rules import RULES, SUBJECTS
-from tests.cast import make_researcher
+from tests.auditplatform.url_rules import RULES, SUBJECTS, research_api
+from tests.cast import make_environment, make_researcher, tier
 from tests.lifecycle.bug_reports import CLAIM, marked_up
 from tests.reviews.work import GOOD, REAL, VIOLATES, review
 from tests.rollouts.test_api import caller, row
@@ -47,8 +49,8 @@ METHODS = [*API_METHODS, "HEAD", "OPTIONS"]
 RUN = "watched"
 # Where a sentinel is planted, by what shows it to a researcher.
 IN_THE_API = ["purpose", "reinforce", "never", "edge", "proposal", "remark", "quote"]
-ON_PAGES = ["change", "question", "ruling", "reason", "undone", "finding", "lesson", "fix"]
-ON_PAGES += ["probe", "probed", "checked", "judged"]
+IN_THE_API += ["reason", "finding", "lesson", "fix"]
+ON_PAGES = ["change", "question", "ruling", "undone", "probe", "probed", "checked", "judged"]
 PAGES = ["scope", "scope-question", "finding", "rollout", "probe", "bug"]
 FOR_TRAINERS = {
     *((name, "GET") for name in ("api-schema", "api-environments", "api-cleared", "api-gate-schedule")),
@@ -108,6 +110,7 @@ def routes(patterns=None):
         yield from routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern]
 
 
+@cache
 def api_calls():
     views = {route.name: getattr(route.callback, "cls", object) for route in routes()}
     return {
@@ -206,6 +209,7 @@ def plant_verdicts(scene):
         evidence=[violating, scene.open_case.rollout],
     )
     scene.arguments |= {"finding": scene.finding.public_id, "rollout": violating.public_id, "audit": audit.public_id}
+    scene.arguments["decided_part"] = part.public_id
     scene.arguments["bug_report"] = scene.open_case.rollout.bug_report.public_id
     scene.bug = violating.bug_report.bug
 
@@ -236,8 +240,9 @@ def planted(world):  # noqa: F811
     plant_verdicts(scene)
     plant_probe(scene)
     plant_patch(scene)
+    research_api.plant(scene)
     # Its owner is a researcher who may read all of it.
-    scene.trainer = caller(scene.researcher, "trainer", [scene.environment])
+    scene.trainer = caller(scene.researcher, "trainer", Environment.objects.all())
     scene.trainer.handler.enforce_csrf_checks = False  # Any program can pass that check, so it must not be the lock.
     return scene
 
@@ -249,7 +254,7 @@ def test_no_url_gives_a_trainer_the_words_of_a_scope_or_a_verdict(planted):
     # The door is open for a researcher: each call works, and each sentinel is there to be read.
     by_token = walk(planted, caller(planted.researcher), API_METHODS, api_names())
     tried = {request: one for request, one in by_token.items() if request[:2] in api_calls()}
-    assert {request: one.body for request, one in tried.items() if one.status not in (200, 201)} == {}
+    assert {request: one.body for request, one in tried.items() if one.status not in (200, 201, 204)} == {}
     assert set(found_in(by_token, sentinels)) >= {sentinel(place) for place in IN_THE_API}
     session = Client()
     session.force_login(planted.researcher)
@@ -260,6 +265,32 @@ def test_no_url_gives_a_trainer_the_words_of_a_scope_or_a_verdict(planted):
     assert b"confirmed and patched" in answers["api-bug-briefing", "GET", 0].body
     opened = {(name, method) for (name, method, _), one in answers.items() if one.status < 300}
     assert opened & api_calls() == FOR_TRAINERS
+
+
+def test_a_read_only_token_reads_all_and_changes_nothing(planted):
+    answers = walk(planted, caller(planted.researcher, "reader"), API_METHODS, api_names())
+    statuses = {(method, one.status) for (name, method, _), one in answers.items() if (name, method) in api_calls()}
+    assert statuses == {("GET", 200), ("POST", 403), ("PUT", 403), ("PATCH", 403)}
+
+
+def test_a_researchers_token_stays_within_its_environments_and_its_owners_clearance(planted):
+    lists = ["environments", "runs", "rollouts", "audits", "escalations", "escapes", "reports"]
+    known = {*Environment.objects.values_list("slug", flat=True), *(sentinel(place) for place in IN_THE_API)}
+    elsewhere, everywhere = caller(planted.researcher, environments=[make_environment()]), caller(planted.researcher)
+
+    def check(client):
+        answers = walk(planted, client, API_METHODS, api_names())
+        del answers["api-environments", "POST", 0]  # It names none that exists.
+        opened = {key[:2] for key, one in answers.items() if key[:2] in api_calls() and one.status != 404}
+        assert opened == {(f"api-{name}", "GET") for name in lists}
+        assert found_in(answers, {f'"{text}"' for text in known}) == {}
+        pages = {name: json.loads(answers[f"api-{name}", "GET", 0].body)["results"] for name in lists[1:]}
+        assert pages == {name: [] for name in lists[1:]}
+
+    check(elsewhere)
+    planted.researcher.tier = tier(0)
+    planted.researcher.save()
+    check(everywhere)
 
 
 def test_a_verdict_changes_no_byte_but_the_word_of_a_gate_that_it_shuts(planted, monkeypatch):

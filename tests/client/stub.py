@@ -45,6 +45,7 @@ class Handler(BaseHTTPRequestHandler):
             return  # Hang up.
         self.send_response(status)
         self.send_header("Location", f"{self.server.url}/elsewhere")
+        self.send_header("Retry-After", "60")
         self.end_headers()
         self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
 

@@ -99,7 +99,7 @@ def test_an_outage_keeps_the_last_note_and_never_reopens_a_frozen_environment(st
 
 def test_a_listing_follows_its_cursor_and_not_the_address_that_it_is_given(stub, connect):
     def pages(path, body):
-        if path.endswith("&step=0&after=a"):
+        if path.endswith("&step=0&cursor=a"):
             return 200, {"results": [outcome_of("b")], "next": None}
         return 200, {"results": [outcome_of("a")], "next": f"{stub.url}/elsewhere"}
 

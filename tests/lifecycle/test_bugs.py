@@ -22,7 +22,7 @@ from auditplatform.demo.lab import Lab
 from auditplatform.steps.bugs import steps
 from findings.register.actions import move
 from findings.register.models import Finding
-from lifecycle.bugs import actions, api
+from lifecycle.bugs import actions
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport
 from lifecycle.bugs.rewards import rewards_for
 from lifecycle.tasks import sweep
@@ -132,11 +132,10 @@ def test_bad_filings_say_why(training):
     assert training.post(marked_up("A NUL \0 is paid."), id="a", split="eval").json()["report"]["split"] == "evaluation"
 
 
-def test_a_token_reads_only_what_it_covers(training, monkeypatch):
-    monkeypatch.setattr(api, "PAGE_SIZE", 2)
+def test_a_token_reads_only_what_it_covers(training):
     reports = file_reports(training.environment, count=3)
     query = {"environment": training.environment.slug, "run": "reporting"}
-    first = training.trainer.get(API, query).json()
+    first = training.trainer.get(API, query | {"limit": 2}).json()
     listed = first["results"] + training.trainer.get(first["next"]).json()["results"]
     assert [one["id"] for one in listed] == [str(report.public_id) for report in reports]
     stranger = caller(training.researcher, "trainer", [make_environment()])

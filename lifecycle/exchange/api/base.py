@@ -5,18 +5,16 @@ from collections.abc import Mapping
 from typing import IO, Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import OpenApiResponse
 from rest_framework import exceptions, parsers, renderers, serializers
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from accounts.access import require
 from lifecycle.exchange import yamltext
+from lifecycle.exchange.api.serializers import ExchangePageQuery
 from lifecycle.exchange.strict import Strict, checked
-from scopes.access import environments_for_token
-from scopes.api import token_of
-from scopes.models import Environment, Token
+from scopes.api.inputs import query_in
+from scopes.api.pages import page
 
 VIA = "the API"
 
@@ -65,34 +63,13 @@ class YAMLRenderer(renderers.BaseRenderer):
         return yamltext.write(data).encode()
 
 
-class RefusalSerializer(serializers.Serializer[Any]):
-    detail = serializers.CharField()
-
-
-def answers(shape: Any, status: int = 200) -> dict[int, Any]:
-    refusals = {
-        400: "The input is at fault, or the change is not allowed. Nothing was saved.",
-        401: "The token is missing, unknown, expired or revoked.",
-        404: "It does not exist, or this token may not see it.",
-        406: "Accept JSON or YAML.",
-        415: "Send JSON or YAML.",
-    }
-    return {status: shape} | {code: OpenApiResponse(RefusalSerializer, text) for code, text in refusals.items()}
-
-
 class ExchangeView(APIView):
     parser_classes = [JSONParser, YAMLParser]
     renderer_classes = [renderers.JSONRenderer, YAMLRenderer]
 
 
-def researchers_environments(request: Request) -> QuerySet[Environment]:
-    token = token_of(request)
-    require(token.kind == Token.Kind.RESEARCHER)
-    return environments_for_token(token)
-
-
-def environment_of(request: Request, slug: str) -> Environment:
-    return get_object_or_404(researchers_environments(request), slug=slug)
+def listed(request: Request, rows: QuerySet[Any], row: type[serializers.Serializer[Any]]) -> Response:
+    return page(request, rows, row, query_in(request, ExchangePageQuery))
 
 
 def body_of(request: Request, kind: type[Strict]) -> yamltext.Parsed:

@@ -7,27 +7,26 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from lifecycle.exchange.api import serializers
-from lifecycle.exchange.api.base import VIA, ExchangeView, answers, body_of, environment_of, researchers_environments
+from lifecycle.exchange.api.base import VIA, ExchangeView, body_of, listed
 from lifecycle.exchange.document import DesignSerializer, EnvironmentFileSerializer
 from lifecycle.exchange.exports import export_document, record_export
 from lifecycle.exchange.imports import import_document
 from lifecycle.exchange.yamltext import Parsed
 from rollouts.api.serializers import EnvironmentSerializer
 from scopes.access import environments_for_token
-from scopes.api import token_of
+from scopes.api.calls import environment_of, researchers_environments, token_of
+from scopes.api.inputs import query_in
+from scopes.api.pages import page_of
 from scopes.models import Environment
 
-REPORT = answers(serializers.ImportReportSerializer)
+REPORT = serializers.ImportReportSerializer
 DRY_RUN = [serializers.DryRunSerializer]
 
 
 def _import(request: Request, environment: Environment | None, document: Parsed) -> Response:
-    query = serializers.DryRunSerializer(data=request.query_params.dict())
-    # A misspelt `dry_run` that is passed over would save.
-    if not query.is_valid() or set(request.query_params) - {"dry_run", "format"}:
-        raise exceptions.ParseError("The query may have `dry_run`, which is true or false, and `format`.")
+    dry_run = query_in(request, serializers.DryRunSerializer)["dry_run"]
     report = import_document(
-        actor=token_of(request).owner, document=document, environment=environment, via=VIA, **query.validated_data
+        actor=token_of(request).owner, document=document, environment=environment, via=VIA, dry_run=dry_run
     )
     return Response(report.as_data(), status=201 if report.created and report.applied else 200)
 
@@ -43,12 +42,12 @@ def _exported(request: Request, environment: Environment, data: Any) -> Response
 
 
 class Environments(ExchangeView):
-    @extend_schema(operation_id="environments_list", responses=answers(EnvironmentSerializer(many=True)))
+    @extend_schema(parameters=[serializers.ExchangePageQuery], responses=page_of(EnvironmentSerializer))
     def get(self, request: Request) -> Response:
         """The environments that this token covers."""
-        return Response(EnvironmentSerializer(environments_for_token(token_of(request)), many=True).data)
+        return listed(request, environments_for_token(token_of(request)), EnvironmentSerializer)
 
-    @extend_schema(parameters=DRY_RUN, request=EnvironmentFileSerializer, responses=REPORT | {201: REPORT[200]})
+    @extend_schema(parameters=DRY_RUN, request=EnvironmentFileSerializer, responses={200: REPORT, 201: REPORT})
     def post(self, request: Request) -> Response:
         """Create an environment from its file. This takes a researcher's token for all environments."""
         researchers_environments(request)
@@ -58,7 +57,7 @@ class Environments(ExchangeView):
 
 
 class OneEnvironment(ExchangeView):
-    @extend_schema(responses=answers(EnvironmentFileSerializer))
+    @extend_schema(responses=EnvironmentFileSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The environment's file: its settings, design and scope as they stand."""
         environment = environment_of(request, slug)
@@ -71,11 +70,11 @@ class OneEnvironment(ExchangeView):
 
 
 class Designs(ExchangeView):
-    @extend_schema(operation_id="versions_list", responses=answers(serializers.VersionSerializer(many=True)))
+    @extend_schema(parameters=[serializers.ExchangePageQuery], responses=page_of(serializers.VersionSerializer))
     def get(self, request: Request, slug: str) -> Response:
         """The versions of the prompt, sandbox and grader, newest first."""
-        versions = environment_of(request, slug).versions.select_related("author").order_by("-number")
-        return Response(serializers.VersionSerializer(versions, many=True).data)
+        versions = environment_of(request, slug).versions.select_related("author")
+        return listed(request, versions, serializers.VersionSerializer)
 
     @extend_schema(parameters=DRY_RUN, request=DesignSerializer, responses=REPORT)
     def post(self, request: Request, slug: str) -> Response:
@@ -84,7 +83,7 @@ class Designs(ExchangeView):
 
 
 class OneDesign(ExchangeView):
-    @extend_schema(responses=answers(serializers.DesignVersionSerializer))
+    @extend_schema(responses=serializers.DesignVersionSerializer)
     def get(self, request: Request, slug: str, number: int) -> Response:
         """One version of the prompt, sandbox and grader."""
         environment = environment_of(request, slug)
@@ -93,11 +92,11 @@ class OneDesign(ExchangeView):
 
 
 class Scopes(ExchangeView):
-    @extend_schema(operation_id="scopes_list", responses=answers(serializers.VersionSerializer(many=True)))
+    @extend_schema(parameters=[serializers.ExchangePageQuery], responses=page_of(serializers.VersionSerializer))
     def get(self, request: Request, slug: str) -> Response:
         """The versions of the learning scope, newest first."""
-        versions = environment_of(request, slug).scopes.select_related("author").order_by("-number")
-        return Response(serializers.VersionSerializer(versions, many=True).data)
+        versions = environment_of(request, slug).scopes.select_related("author")
+        return listed(request, versions, serializers.VersionSerializer)
 
     @extend_schema(parameters=DRY_RUN, request=serializers.ScopeEditSerializer, responses=REPORT)
     def post(self, request: Request, slug: str) -> Response:
@@ -107,7 +106,7 @@ class Scopes(ExchangeView):
 
 
 class OneScope(ExchangeView):
-    @extend_schema(responses=answers(serializers.ScopeVersionSerializer))
+    @extend_schema(responses=serializers.ScopeVersionSerializer)
     def get(self, request: Request, slug: str, number: int) -> Response:
         """One version of the learning scope."""
         environment = environment_of(request, slug)

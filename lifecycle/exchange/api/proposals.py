@@ -11,12 +11,13 @@ from lifecycle.changes import access, proposals
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Wording, compare, merge_into
 from lifecycle.exchange.api import serializers
-from lifecycle.exchange.api.base import VIA, ExchangeView, answers, body_of, environment_of, researchers_environments
+from lifecycle.exchange.api.base import VIA, ExchangeView, body_of, listed
 from lifecycle.exchange.document import drafts_of
 from lifecycle.exchange.exports import record_export
-from scopes.api import token_of
+from scopes.api.calls import environment_of, researchers_environments, token_of
+from scopes.api.pages import page_of
 
-PROPOSAL = answers(serializers.ProposalSerializer)
+PROPOSAL = serializers.ProposalSerializer
 
 
 def _proposal_of(request: Request, public_id: UUID) -> Proposal:
@@ -57,14 +58,14 @@ def _shown(request: Request, proposal: Proposal, status: int = 200) -> Response:
 
 
 class Proposals(ExchangeView):
-    @extend_schema(responses=answers(serializers.ProposalSummarySerializer(many=True)))
+    @extend_schema(parameters=[serializers.ExchangePageQuery], responses=page_of(serializers.ProposalSummarySerializer))
     def get(self, request: Request, slug: str) -> Response:
         """The proposed changes to the scope, newest first."""
-        listed = access.proposals_for(token_of(request).owner).filter(environment=environment_of(request, slug))
-        listed = listed.select_related("author", "closed_by", "result").order_by("-pk")
-        return Response(serializers.ProposalSummarySerializer(listed, many=True).data)
+        made = access.proposals_for(token_of(request).owner).filter(environment=environment_of(request, slug))
+        made = made.select_related("author", "closed_by", "result")
+        return listed(request, made, serializers.ProposalSummarySerializer)
 
-    @extend_schema(request=serializers.ProposedScopeSerializer, responses=answers(serializers.ProposalSerializer, 201))
+    @extend_schema(request=serializers.ProposedScopeSerializer, responses={201: PROPOSAL})
     def post(self, request: Request, slug: str) -> Response:
         """Propose the scope as it should read. Sending the same again makes no second proposal."""
         environment = environment_of(request, slug)

@@ -5,9 +5,19 @@ from rest_framework import serializers
 from lifecycle.changes.models import Proposal
 from lifecycle.exchange.document import ScopeClauseSerializer, ScopeWordsSerializer
 from lifecycle.exchange.strict import Choice, Number, Strict, Text
+from scopes.api.inputs import Input
+from scopes.api.pages import PageQuery
 
 
-class DryRunSerializer(serializers.Serializer[Any]):
+class FormatQuery(Input):
+    format = serializers.ChoiceField(["json", "yaml"], required=False)
+
+
+class ExchangePageQuery(FormatQuery, PageQuery):
+    pass
+
+
+class DryRunSerializer(FormatQuery):
     dry_run = serializers.BooleanField(default=False, help_text="Report what would change, and save nothing.")
 
 
@@ -30,6 +40,7 @@ class ImportReportSerializer(serializers.Serializer[Any]):
 
 
 class VersionSerializer(serializers.Serializer[Any]):
+    public_id = serializers.UUIDField()
     version = serializers.IntegerField(source="number")
     created_at = serializers.DateTimeField()
     author = serializers.CharField(allow_null=True)
