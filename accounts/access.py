@@ -1,8 +1,8 @@
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Now
 from django.http import Http404
 
-from accounts.models import Invitation, PasswordLink, Qualification, User, Vetting
+from accounts.models import Invitation, PasswordLink, Qualification, Tier, User, Vetting
 from accounts.models.people import SITE_ROLES
 from accounts.models.vetting import Application
 
@@ -17,6 +17,23 @@ def require(allowed: bool) -> None:
 
 def admins() -> QuerySet[User]:
     return User.objects.filter(is_admin=True, is_active=True)
+
+
+def _outranked(actor: str) -> Exists:
+    """Whether anybody, even a deactivated person, is cleared higher than the user whom the outer row names."""
+    return Exists(User.objects.filter(tier__rank__gt=OuterRef(f"{actor}__tier__rank")))
+
+
+def tiers_within_reach(actor: User) -> QuerySet[Tier]:
+    """What this person may give: up to their own clearance, since a second account of theirs could hold it.
+
+    An admin whom nobody outranks also fills the tiers above, or a new top tier could never get its first person.
+    """
+    rank = Subquery(User.objects.filter(pk=actor.pk).order_by().values("tier__rank"))
+    within = Q(rank__lte=rank)
+    if actor.is_admin:
+        within |= ~Exists(User.objects.filter(tier__rank__gt=rank))
+    return Tier.objects.filter(within)
 
 
 def waiting_applications() -> QuerySet[Application]:
@@ -64,12 +81,10 @@ def invitations_for(user: User) -> QuerySet[Invitation]:
 
 def open_invitations() -> QuerySet[Invitation]:
     """Links that still work. One dies with its author's right to make it; the first account's, once there is one."""
-    by_their_manager = NO_SITE_ROLE & Q(
-        invited_by__is_vendor_manager=True,
-        organisation=F("invited_by__organisation"),
-        tier__rank__lte=F("invited_by__tier__rank"),
-    )
-    by_right = Q(invited_by__is_active=True) & (Q(invited_by__is_admin=True) | by_their_manager)
+    cleared = Q(tier__rank__lte=F("invited_by__tier__rank"))
+    by_an_admin = Q(invited_by__is_admin=True) & (cleared | ~_outranked("invited_by"))
+    by_their_manager = NO_SITE_ROLE & Q(invited_by__is_vendor_manager=True, organisation=F("invited_by__organisation"))
+    by_right = Q(invited_by__is_active=True) & (by_an_admin | (by_their_manager & cleared))
     return Invitation.objects.filter(
         by_right | (Q(invited_by=None) & ~Exists(User.objects.all())),
         accepted_at=None,
@@ -79,8 +94,10 @@ def open_invitations() -> QuerySet[Invitation]:
 
 
 def open_password_links() -> QuerySet[PasswordLink]:
+    """One dies with its author's right to make it."""
+    by_right = Q(made_by__is_admin=True, made_by__is_active=True, user__tier__rank__lte=F("made_by__tier__rank"))
     return PasswordLink.objects.filter(
-        Q(made_by=None) | Q(made_by__is_admin=True, made_by__is_active=True),
+        Q(made_by=None) | by_right,
         user__is_active=True,
         closed_at=None,
         expires_at__gt=Now(),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.access import invitations_for, open_invitations, people_for
 from accounts.actions.people import check_vendor_has_organisation, clean_new_email, create_user
-from accounts.actions.rules import lock_site
+from accounts.actions.rules import check_admin, check_within_reach, lock_site
 from accounts.actions.site import set_single_person_mode
 from accounts.links import hash_secret, new_secret
 from accounts.models import Invitation, Organisation, Tier, User
@@ -23,6 +23,7 @@ ASK_AN_ADMIN = "You cannot invite this address. Ask one of the lab’s admins."
 def check_may_invite(actor: User, tier: Tier, organisation: Organisation | None, site_role: bool = False) -> None:
     inviter = User.objects.select_related("tier").filter(pk=actor.pk, is_active=True).first()
     if inviter and inviter.is_admin:
+        check_within_reach(inviter, tier, "invite anyone")
         return
     if not (inviter and inviter.is_vendor_manager):
         raise ValidationError("Only an admin or a vendor manager can invite people.")
@@ -83,7 +84,10 @@ def invite(
 @transaction.atomic
 def withdraw_invitation(*, actor: User, invitation: Invitation) -> None:
     lock_site()
-    check_may_invite(actor, invitation.tier, invitation.organisation, bool(invitation.site_roles))
+    if actor.is_admin:
+        check_admin(actor)  # Any admin may shut a door, whatever their clearance.
+    else:
+        check_may_invite(actor, invitation.tier, invitation.organisation, bool(invitation.site_roles))
     if Invitation.objects.filter(pk=invitation.pk).exclude(accepted_at=None).exists():
         raise ValidationError(f"{invitation.email} has already accepted. You can deactivate the account instead.")
     unused = Invitation.objects.filter(pk=invitation.pk, withdrawn_at=None)
@@ -93,7 +97,7 @@ def withdraw_invitation(*, actor: User, invitation: Invitation) -> None:
 
 @transaction.atomic
 def accept_invitation(
-    *, invitation: Invitation, name: str, password: str, email: str = "", single_person_mode: bool = False
+    *, invitation: Invitation, name: str, password: str | None, email: str = "", single_person_mode: bool = False
 ) -> User:
     """Only the first account chooses its own address, and only it is offered single-person mode."""
     lock_site()

@@ -8,9 +8,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.access import open_password_links
-from accounts.actions.rules import check_admin
+from accounts.actions.rules import check_admin, check_not_outranked
 from accounts.links import hash_secret, new_secret
 from accounts.models import PasswordLink, User
+from accounts.notifications.actions import notify
 from accounts.trail import record
 
 PASSWORD_LINK_LIFETIME = timedelta(hours=24)
@@ -21,6 +22,7 @@ def make_password_link(*, actor: User | None, user: User) -> str:
     """The path of a link that replaces any earlier one. The old password works until it is used."""
     if actor:
         check_admin(actor)
+        check_not_outranked(actor, user, "make a password link for them")
     if actor == user:
         # Otherwise an unattended browser would be enough to take the account.
         raise ValidationError("To change your own password, use “Change password” in the menu under your name.")
@@ -28,10 +30,13 @@ def make_password_link(*, actor: User | None, user: User) -> str:
         raise ValidationError("Nobody can sign in to a deactivated or simulated account.")
     _close_links(user)
     secret = new_secret()
-    user.password_links.create(
+    link = user.password_links.create(
         secret_hash=hash_secret(secret), made_by=actor, expires_at=timezone.now() + PASSWORD_LINK_LIFETIME
     )
     record(actor, "user.password_link_made", user)
+    notify(
+        [user], key=f"password-link:{link.pk}", headline="A link was made that sets a new password for you", path="/"
+    )
     return reverse("reset-password", args=[secret])
 
 

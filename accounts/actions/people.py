@@ -3,8 +3,9 @@
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
+from django.db.models import F
 
-from accounts.actions.rules import check_admin, check_second_person, lock_site
+from accounts.actions.rules import check_admin, check_not_outranked, check_second_person, check_within_reach, lock_site
 from accounts.models import Organisation, Tier, User
 from accounts.models.people import SITE_ROLES
 from accounts.trail import record
@@ -40,6 +41,7 @@ def create_user(
     """No actor means a command or an accepted invitation. Without a password, nobody can sign in to the account."""
     if actor:
         check_admin(actor)
+        check_within_reach(actor, tier, "create an account")
     if not name.strip():
         raise ValidationError("Enter a name.")
     check_vendor_has_organisation(is_vendor_manager, organisation)
@@ -62,13 +64,18 @@ def create_user(
 
 
 @transaction.atomic
-def set_clearance(*, actor: User, user: User, tier: Tier) -> None:
-    _begin_change(actor, user)
+def set_clearance(*, actor: User | None, user: User, tier: Tier) -> None:
+    """No actor means a command, which is the way to clear someone when no admin is cleared high enough."""
+    begin_change(actor, user)
+    tier.refresh_from_db()
     before = user.tier
     if tier == before:
         return
-    if tier.rank > before.rank:
-        check_second_person(actor, user, "raise your own clearance")
+    if actor:
+        if tier.rank > before.rank:
+            check_second_person(actor, user, "raise your own clearance")
+        check_not_outranked(actor, user, "change their clearance")
+        check_within_reach(actor, tier, "clear anyone")
     user.tier = tier
     user.save(update_fields=["tier"])
     record(actor, "user.clearance_changed", user, before=before.name, after=tier.name)
@@ -96,12 +103,13 @@ def update_person(
         record(actor, "user.moved", user, before=str(user.organisation or "none"), after=str(organisation or "none"))
         user.organisation = organisation
     if not is_admin:
-        _check_another_admin_remains(user)
+        check_another_admin_remains(user)
     wanted = {"is_admin": is_admin, "is_researcher": is_researcher, "is_vendor_manager": is_vendor_manager}
     for field, held in wanted.items():
         if held != getattr(user, field):
             if held:
                 check_second_person(actor, user, "give yourself a role")
+                check_not_outranked(actor, user, "give them a role")
             setattr(user, field, held)
             record(actor, "user.role_given" if held else "user.role_removed", user, role=SITE_ROLES[field])
     user.clean_fields()
@@ -111,24 +119,33 @@ def update_person(
 @transaction.atomic
 def set_active(*, actor: User, user: User, active: bool) -> None:
     """A deactivated person is refused from their next request on. Their work and their record stay."""
-    _begin_change(actor, user)
+    begin_change(actor, user)
     if user.is_active == active:
         return
-    if not active:
-        _check_another_admin_remains(user)
-    user.is_active = active
-    user.save(update_fields=["is_active"])
+    if active:
+        check_not_outranked(actor, user, "reactivate them")
+    else:
+        check_another_admin_remains(user)
+        end_sessions(user)  # Or reactivating would revive them.
+    user.is_active, user.openid_identity = active, ""
+    user.save(update_fields=["is_active", "openid_identity"])
     record(actor, "user.reactivated" if active else "user.deactivated", user)
 
 
-def _begin_change(actor: User, user: User) -> None:
+def end_sessions(user: User) -> None:
+    User.objects.filter(pk=user.pk).update(session_epoch=F("session_epoch") + 1)
+    user.refresh_from_db(fields=["session_epoch"])
+
+
+def begin_change(actor: User | None, user: User) -> None:
     # Checked under the lock, or two admins could remove each other at the same moment.
     lock_site()
-    check_admin(actor)
+    if actor:
+        check_admin(actor)
     user.refresh_from_db()
 
 
-def _check_another_admin_remains(user: User) -> None:
+def check_another_admin_remains(user: User) -> None:
     others = User.objects.filter(is_admin=True, is_active=True, is_simulated=False).exclude(pk=user.pk)
     if user.is_admin and not others.exists():
         raise ValidationError("This is the last admin. Make someone else an admin first.")

@@ -3,7 +3,8 @@
 from django.core.exceptions import ValidationError
 from django.db.models import Model
 
-from accounts.models import Site, User
+from accounts.access import tiers_within_reach
+from accounts.models import Site, Tier, User
 
 
 def check_admin(actor: User) -> None:
@@ -14,6 +15,17 @@ def check_admin(actor: User) -> None:
 def check_second_person(actor: User, user: User, deed: str) -> None:
     if actor == user and not Site.load().single_person_mode:
         raise ValidationError(f"You cannot {deed}. Ask another admin, or switch on single-person mode in Settings.")
+
+
+def check_within_reach(actor: User, tier: Tier, deed: str) -> None:
+    if not tiers_within_reach(actor).contains(tier):
+        raise ValidationError(f"You cannot {deed} above your own clearance. Ask an admin who is cleared for {tier}.")
+
+
+def check_not_outranked(actor: User, user: User, deed: str) -> None:
+    """Whoever can open someone's account has that person's clearance."""
+    if not tiers_within_reach(actor).filter(people=user).exists():
+        raise ValidationError(f"{user} is cleared higher than you, so you cannot {deed}. Ask an admin who is too.")
 
 
 def lock_site() -> Site:

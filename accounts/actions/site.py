@@ -3,9 +3,13 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import F, Max
+from django.urls import reverse
+from django.utils import timezone
 
-from accounts.actions.rules import check_admin, clean_name, lock_site
+from accounts.access import admins
+from accounts.actions.rules import check_admin, check_within_reach, clean_name, lock_site
 from accounts.models import Domain, Organisation, Tier, User
+from accounts.notifications.actions import notify
 from accounts.trail import record
 
 
@@ -40,7 +44,9 @@ def add_tier(*, actor: User, name: str, below: Tier | None = None) -> Tier:
         Tier.objects.filter(rank__gte=rank).update(rank=F("rank") + 1)
     else:
         rank = (Tier.objects.aggregate(top=Max("rank"))["top"] or 0) + 1
-    tier = Tier.objects.create(name=name, rank=rank)
+    required = Tier.objects.filter(rank__lt=rank, requires_second_factor=True).exists()
+    tier = Tier.objects.create(name=name, rank=rank, requires_second_factor=required)
+    check_within_reach(actor, tier, "add a tier")
     record(actor, "tier.added", tier, name=name, rank=rank)
     return tier
 
@@ -50,6 +56,8 @@ def rename(*, actor: User, row: Tier | Domain | Organisation, name: str) -> None
     check_admin(actor)
     lock_site()
     row.refresh_from_db()
+    if isinstance(row, Tier):  # Under a harmless name, another admin might give it away.
+        check_within_reach(actor, row, "rename a tier")
     before, row.name = row.name, clean_name(row, name)
     if row.name != before:
         row.save(update_fields=["name"])
@@ -64,3 +72,6 @@ def set_single_person_mode(*, actor: User, on: bool) -> None:
         site.single_person_mode = on
         site.save(update_fields=["single_person_mode"])
         record(actor, "single_person_mode.enabled" if on else "single_person_mode.disabled", site)
+        if on:
+            headline, key = "Another admin switched on single-person mode", f"single-person:{timezone.now()}"
+            notify(admins().exclude(pk=actor.pk), key=key, headline=headline, path=reverse("site-settings"))

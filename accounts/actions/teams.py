@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 
-from accounts.access import invitations_for, open_invitations, people_for
+from accounts.access import invitations_for, open_invitations, people_for, tiers_within_reach
 from accounts.actions.invitations import ASK_AN_ADMIN, check_may_invite, invite
 from accounts.actions.rules import lock_site
 from accounts.models import Organisation, Tier, User
@@ -29,8 +29,7 @@ def preview_team(
 ) -> list[Invitee]:
     """What inviting would do to each row. `tier` is for the rows that name none."""
     check_may_invite(actor, tier, organisation)
-    offered = Tier.objects.all() if actor.is_admin else Tier.objects.filter(rank__lte=actor.tier.rank)
-    tiers = {each.name.casefold(): each for each in offered}
+    tiers = {each.name.casefold(): each for each in tiers_within_reach(actor)}
     emails = [entry.email for entry in entries]
     accounts, links = User.objects.filter(email__in=emails), open_invitations().filter(email__in=emails)
     taken: dict[str, str] = {}

@@ -1,9 +1,10 @@
-"""Forms that invite people. A vendor manager is offered only what they may give."""
+"""Forms that invite people. Everyone is offered only what they may give."""
 
 from typing import Any
 
 from django import forms
 
+from accounts.access import tiers_within_reach
 from accounts.forms.fields import TextField
 from accounts.models import Organisation, Tier, User
 from accounts.roster import MOST_BYTES, Roster, UnreadableRosterError, decode, read_roster
@@ -16,8 +17,7 @@ class ClearanceForm(forms.Form):
         super().__init__(*args, **kwargs)
         tier = self.fields["tier"]
         assert isinstance(tier, forms.ModelChoiceField)
-        if not actor.is_admin:
-            tier.queryset = Tier.objects.filter(rank__lte=actor.tier.rank)
+        tier.queryset = tiers_within_reach(actor)
 
 
 class ColleagueForm(ClearanceForm):

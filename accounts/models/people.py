@@ -15,7 +15,9 @@ class Tier(PublicModel):
 
     name = models.CharField(max_length=60, unique=True)
     rank = models.PositiveSmallIntegerField()
-    requires_second_factor = models.BooleanField(db_default=False, default=False, help_text="So does every higher tier.")
+    requires_second_factor = models.BooleanField(
+        db_default=False, default=False, help_text="So does every higher tier."
+    )
 
     class Meta:
         ordering = ["rank"]
@@ -82,7 +84,9 @@ class User(AbstractBaseUser, SiteRoles, PublicModel):
     is_simulated = models.BooleanField(default=False, help_text="A program, not a person; results say so.")
     languages = ArrayField(models.CharField(max_length=8), default=list, blank=True, help_text="Empty: not stated yet.")
     session_epoch = models.PositiveIntegerField(db_default=0, default=0, help_text="Raising it ends every session.")
-    openid_identity = models.TextField(db_default="", default="", blank=True, help_text="Issuer and subject, once seen.")
+    openid_identity = models.TextField(
+        db_default="", default="", blank=True, help_text="Issuer and subject, once seen."
+    )
 
     objects: ClassVar[UserManager] = UserManager()
 

@@ -11,6 +11,8 @@ from django.views.decorators.http import require_POST
 
 from accounts import actions
 from accounts.access import current_qualifications, current_vettings, people_for, require, waiting_applications
+from accounts.actions import second_factors
+from accounts.actions.offboarding import last_offboarding
 from accounts.forms.admin import PeopleFilter, PersonForm, VettingForm
 from accounts.http import Request
 from accounts.models import Domain, User, Vetting
@@ -128,6 +130,16 @@ def password_link(request: Request, public_id: UUID) -> HttpResponse:
     return redirect("person", public_id)
 
 
+@admins_only
+@require_POST
+def reset_second_factor(request: Request, public_id: UUID) -> HttpResponse:
+    subject = _access_person(request, public_id)
+    with refusals_as_messages(request):
+        second_factors.reset_second_factor(actor=request.user, user=subject)
+        messages.success(request, f"{subject} is signed out everywhere, and can sign in without a code.")
+    return redirect("person", public_id)
+
+
 def _renewal(request: Request, subject: User) -> dict[str, object]:
     """The answers that renew the vetting which the address names, if it names one."""
     for vetting in subject.vettings.all() if "renew" in request.GET else []:
@@ -160,6 +172,9 @@ def _person_page(
         "vetting_form": vetting_form or VettingForm(initial=_renewal(request, subject)),
         "vettings": current,
         "past_vettings": subject.vettings.exclude(pk__in=current).select_related("domain").order_by("-created_at"),
+        "has_second_factor": second_factors.has_second_factor(subject),
+        "outranks_you": subject.tier.rank > request.user.tier.rank,
+        "offboarded": not subject.is_active and last_offboarding(subject),
         "has_domains": Domain.objects.exists(),
     }
     return render(request, "accounts/person.html", context)

@@ -10,10 +10,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import actions
+from accounts.actions import second_factors
 from accounts.forms.admin import NameForm, TierForm
 from accounts.http import Request
-from accounts.models import Domain, Organisation, Site, Tier
-from accounts.refusals import refusals_on
+from accounts.models import Domain, Organisation, Site, Tier, User
+from accounts.refusals import refusals_as_messages, refusals_on
+from accounts.signin.forms import RequirementForm
 from accounts.views.guards import admins_only
 
 Named = Tier | Domain | Organisation
@@ -35,8 +37,12 @@ def site_settings(request: Request) -> HttpResponse:
                 added = add(actor=request.user, **form.cleaned_data)
                 messages.success(request, f"Added the {noun} {added}.")
                 return redirect("site-settings")
+    lowest = Tier.objects.filter(requires_second_factor=True).first()
+    without = User.objects.filter(is_active=True, is_simulated=False, tier__requires_second_factor=True)
     context = {
         "forms": forms,
+        "requirement": RequirementForm(initial={"lowest": lowest}),
+        "without_second_factor": without.exclude(pk__in=second_factors.apps().values("user")).count(),
         "tiers": Tier.objects.order_by("-rank"),
         "domains": Domain.objects.all(),
         "organisations": Organisation.objects.all(),
@@ -56,6 +62,20 @@ def rename(request: Request, public_id: UUID, model: type[Named]) -> HttpRespons
             messages.success(request, f"Renamed to {row}.")
             return redirect("site-settings")
     return render(request, "accounts/rename.html", {"form": form, **context})
+
+
+@admins_only
+@require_POST
+def second_factor_rule(request: Request) -> HttpResponse:
+    form = RequirementForm(request.POST)
+    if not form.is_valid():
+        messages.error(request, "Choose one of the tiers in the list.")
+        return redirect("site-settings")
+    with refusals_as_messages(request):
+        second_factors.require_second_factor(actor=request.user, lowest=(lowest := form.cleaned_data["lowest"]))
+        whom = f"everyone cleared for {lowest} or higher" if lowest else "nobody"
+        messages.success(request, f"Two-step sign-in is required of {whom}.")
+    return redirect("site-settings")
 
 
 @admins_only

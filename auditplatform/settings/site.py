@@ -56,6 +56,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.signin.middleware.SessionRules",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "accounts.trail.reads.record_reads",
     "django.contrib.messages.middleware.MessageMiddleware",

@@ -10,19 +10,12 @@ from django.utils import timezone
 
 from accounts.actions import make_password_link, set_active
 from accounts.models import AuditEvent, PasswordLink
+from tests.accounts.signing_in import is_signed_in, sign_in, signed_in
 from tests.cast import PASSWORD, make_admin, make_user
 
 pytestmark = pytest.mark.django_db
 
 NEW = "quite another passphrase"
-
-
-def sign_in(client, user, password=PASSWORD, **extra):
-    return client.post("/accounts/login/", {"login": user.email.upper(), "password": password, **extra})
-
-
-def is_signed_in(client):
-    return client.get(reverse("account_change_password")).status_code == 200
 
 
 def test_signing_in_leads_to_the_page_asked_for_and_signing_out_ends_it(client):
@@ -42,6 +35,38 @@ def test_repeated_wrong_passwords_lock_the_account_for_a_while(client):
 
     assert "Too many" in sign_in(client, user).text
     assert not is_signed_in(client)
+
+
+def test_another_spelling_of_the_host_or_another_address_gets_no_more_tries():
+    user = make_user()
+    for port in range(1, 6):
+        sign_in(Client(headers={"host": f"localhost:{port}"}, REMOTE_ADDR=f"192.0.2.{port}"), user, "wrong")
+
+    assert "Too many" in sign_in(Client(), user).text
+
+
+@pytest.mark.parametrize("name", ["reset-password", "accept-invitation"])
+def test_wrong_links_are_limited_by_the_address_that_the_proxy_saw(settings, name):
+    settings.ALLAUTH_TRUSTED_PROXY_COUNT = 1
+    settings.ACCOUNT_RATE_LIMITS = {"secret_link": "2/5m/ip"}
+    right, wrong = make_password_link(actor=None, user=make_user()), reverse(name, args=["mistyped"])
+
+    def visit(path, forwarded="192.0.2.1"):
+        return Client().get(path, headers={"X-Forwarded-For": forwarded}).status_code
+
+    assert [visit(path) for path in (right, right, right, wrong, wrong, wrong)] == [200, 200, 200, 404, 404, 429]
+    assert visit(right, "192.0.2.2, 192.0.2.1") == 429
+    assert visit(right, "192.0.2.2") == 200
+
+
+def test_reactivating_someone_does_not_revive_their_session():
+    user, admin = make_user(), make_admin()
+    left_open = signed_in(user)
+
+    set_active(actor=admin, user=user, active=False)
+    set_active(actor=admin, user=user, active=True)
+
+    assert (is_signed_in(left_open), is_signed_in(signed_in(user))) == (False, True)
 
 
 @pytest.mark.parametrize("path", ["signup/", "email/", "password/reset/", "password/set/"])

@@ -1,10 +1,9 @@
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.core.management.base import BaseCommand, CommandParser
 
 from accounts.actions import make_password_link
-from accounts.models import User
+from accounts.management.people import acting_on
 
 
 class Command(BaseCommand):
@@ -14,10 +13,5 @@ class Command(BaseCommand):
         parser.add_argument("email")
 
     def handle(self, *, email: str, **options: Any) -> None:
-        user = User.objects.filter(email__iexact=email).first()
-        if user is None:
-            raise CommandError(f"No account has the address {email}.")
-        try:
+        with acting_on(email) as user:
             self.stdout.write(make_password_link(actor=None, user=user))
-        except ValidationError as error:
-            raise CommandError(" ".join(error.messages)) from None

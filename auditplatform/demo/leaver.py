@@ -1,0 +1,28 @@
+"""A simulated contractor who has left, so that the admin can read what off-boarding did."""
+
+from accounts.actions import create_user
+from accounts.actions.applications import accept_terms
+from accounts.actions.offboarding import offboard
+from accounts.models.vetting import Terms
+from auditplatform.demo.lab import Lab
+from auditplatform.simulation.team import assign
+from reviews.actions.dispatch import fill_queue
+from scopes.models import Role
+
+
+def fill(lab: Lab) -> None:
+    environment = lab.ward.environment
+    leaver = create_user(
+        actor=lab.admin,
+        email="simulated-leaver@example.org",
+        name="Simulated leaver",
+        tier=environment.tier,
+        organisation=lab.vendor,
+        is_simulated=True,
+    )
+    accept_terms(actor=leaver, version=Terms.current().number)
+    assign(
+        admin=lab.admin, researcher=lab.people["researcher"], environment=environment, user=leaver, role=Role.AUDITOR
+    )
+    fill_queue(leaver, lab.rng)
+    offboard(actor=lab.admin, user=leaver)
