@@ -52,7 +52,7 @@ SENTENCES = {
     "invitation.withdrawn": "Withdrew the invitation of {email}",
     "invitation.accepted": "Accepted their invitation",
     "invitation.first_link_made": "Made a link for the first account",
-    "site.backed_up": "Made a backup",
+    "site.backup_exported": "Made a backup",
     "site.restored": "Restored the backup of {made_at}",
     "single_person_mode.enabled": "Switched single-person mode on",
     "single_person_mode.disabled": "Switched single-person mode off",
