@@ -1,6 +1,7 @@
 from celery import shared_task
 
 from accounts.notifications import delivery as mail
+from accounts.signin.store import SessionStore
 from accounts.trail import chain
 from accounts.webhooks import delivery as webhooks
 
@@ -10,3 +11,4 @@ def sweep() -> None:
     chain.extend()
     mail.deliver_due()
     webhooks.deliver_due()
+    SessionStore.clear_expired()

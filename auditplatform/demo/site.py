@@ -22,6 +22,7 @@ from auditplatform.demo import (
     gates,
     geography,
     hours,
+    leaver,
     monitors,
     portfolio,
     redteam,
@@ -146,6 +147,7 @@ def _fill(rng: random.Random) -> None:
         portfolio,
         exposure,
         hours,
+        leaver,
         trail,
     ):
         subject.fill(whole)

@@ -17,6 +17,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 # Cookies ignore the port, so signing in to the demo would otherwise sign you out of the real site.
 SESSION_COOKIE_NAME = "demo_sessionid" if environment.is_demo() else "sessionid"
+SESSION_ENGINE = "accounts.signin.store"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"

@@ -28,7 +28,7 @@
 
   function report({ ok, status }) {
     if (ok) banner.hidden = true;
-    else if (!status) showFailure("The server cannot be reached. What you typed is still on this page.");
+    else if (!status || [502, 503, 504].includes(status)) showFailure("The server cannot be reached. What you typed is still on this page.");
     else if (status === 200 || status === 403) showFailure("You have been signed out. ", signInLink(), ", then carry on here.");
     else showFailure(`The server refused the last request (error ${status}). What you typed is still on this page.`);
   }

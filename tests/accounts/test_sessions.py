@@ -48,6 +48,13 @@ def test_a_request_only_reads_the_session_and_the_person(db):
     assert [query["sql"].split()[0] for query in queries] == ["SELECT", "SELECT"]
 
 
+@pytest.mark.parametrize("cookie", ["neverissued", "with a \0 in it"])
+def test_an_unknown_cookie_signs_nobody_in(db, client, settings, cookie):
+    client.cookies[settings.SESSION_COOKIE_NAME] = cookie
+
+    assert client.get(PRESENCE).json()["person"] is None
+
+
 def test_a_page_is_not_stored_and_carries_its_viewers_mark(db, client):
     user = make_user()
     response = signed_in(user).get("/")

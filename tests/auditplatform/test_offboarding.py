@@ -63,11 +63,14 @@ def test_reactivating_brings_back_nothing_that_off_boarding_took(client):
         make_password_link(actor=admin, user=leaver),
     ]
     _, secret = create_token(actor=leaver, name="A trainer", kind="trainer", environments=[environment])
-    trainer, api = Client(headers={"Authorization": f"Bearer {secret}"}), "/api/v1/rollouts/"
+    trainer, api = (
+        Client(headers={"Authorization": f"Bearer {secret}"}),
+        f"/api/v1/cleared/?environment={environment.slug}",
+    )
     finding = Finding.objects.create(environment=environment, number=1, version=1, severity=1, owner=leaver)
     Upload.objects.create(uploaded_by=leaver, tier=leaver.tier, name="a.csv")
     assert [client.get(link).status_code for link in links] == [200] * 3
-    assert trainer.get(api).status_code in (403, 405)
+    assert trainer.get(api).status_code == 200
 
     offboard(actor=admin, user=leaver)
     set_active(actor=admin, user=leaver, active=True)
