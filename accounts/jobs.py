@@ -26,4 +26,4 @@ def _send(task: Task, ids: tuple[int, ...]) -> None:
         task.delay(*ids)
     except OperationalError as error:
         _broker_down_until = time.monotonic() + BROKER_RETRY_SECONDS
-        logger.warning("Could not queue %s, so it waits for the sweep: %s", task.name, error)
+        logger.warning("Could not queue %s, so it waits for the sweep: %s", task, error)

@@ -13,6 +13,7 @@ from django.db import connections
 
 from auditplatform.local import databases, environment
 from auditplatform.local.home import prepare_home
+from auditplatform.local.lifetime import run_in_a_child
 from auditplatform.local.services import Services, running_services
 from auditplatform.local.site import claim_port, running_site
 
@@ -38,6 +39,10 @@ class SiteCommand(BaseCommand, ABC):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
 
+    def fill(self) -> None:
+        """Heavy work on the database. It runs in a process of its own, so the idle site does not keep its memory."""
+        databases.migrate_if_needed()
+
     @abstractmethod
     def prepare(self) -> None:
         """The database is ready, and the site is not up yet."""
@@ -47,7 +52,9 @@ class SiteCommand(BaseCommand, ABC):
         """The site answers."""
 
     def handle(self, *args: Any, port: int, **options: Any) -> None:
-        with suppress(KeyboardInterrupt), claim_port(port) as listener, open_database() as services:
+        with suppress(KeyboardInterrupt), claim_port(port) as listener, open_database(migrate=False) as services:
+            connections.close_all()
+            run_in_a_child(self.fill)
             self.prepare()
             with running_site(listener) as site:
                 self.announce(site.url)

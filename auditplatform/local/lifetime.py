@@ -1,5 +1,6 @@
 """Making sure that clean-up happens, however this process ends."""
 
+import multiprocessing
 import shlex
 import signal
 import subprocess
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from auditplatform.local import LaunchError
 from auditplatform.local.environment import IMPORT_ROOT
 
 
@@ -41,6 +43,25 @@ def if_killed(*command: str) -> Iterator[None]:
         yield
     finally:
         watcher.communicate(b"\n")
+
+
+def run_in_a_child(work: Callable[[], None]) -> None:
+    """Python seldom gives memory back, but a process that ends does. Close database connections first."""
+
+    def run() -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches both, and the parent answers it.
+        work()
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    try:
+        with if_killed("kill", "-s", "KILL", str(child.pid)):
+            child.join()
+    finally:
+        child.kill()
+        child.join()
+    if child.exitcode:
+        raise LaunchError("The database could not be prepared. See the output above.")
 
 
 def wait_for(condition: Callable[[], object], *, seconds: float, pause: float = 0.05) -> bool:

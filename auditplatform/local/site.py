@@ -126,7 +126,9 @@ class Site:
 
 
 @contextmanager
-def running_site(listener: socket.socket, variables: Mapping[str, str] = os.environ) -> Iterator[Site]:
+def running_site(
+    listener: socket.socket, variables: Mapping[str, str] = os.environ, commands: Mapping[str, str] = COMMANDS
+) -> Iterator[Site]:
     """Enters once the site answers."""
     site = Site(listener.getsockname()[1])
     variables = {
@@ -137,7 +139,7 @@ def running_site(listener: socket.socket, variables: Mapping[str, str] = os.envi
     }
     descriptor = listener.fileno()
     try:
-        for name, command in COMMANDS.items():
+        for name, command in commands.items():
             if name == "web":
                 site.processes[name] = Process(name, f"{command} --bind fd://{descriptor}", variables, [descriptor])
             else:
