@@ -4,27 +4,28 @@ Django takes about ten milliseconds to build a nested access rule, and PostgreSQ
 it takes a tenth of one. Only the SQL is kept, never its answer, so a lost grant still counts on the next request.
 """
 
-from collections.abc import Callable, Hashable, Iterator
-from copy import copy
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from enum import Enum
-from functools import lru_cache
-from typing import Any, Generic, NoReturn, ParamSpec, TypeVar
+from functools import cache, lru_cache
+from typing import Any, Generic, NamedTuple, NoReturn, ParamSpec, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection, connections
+from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model, QuerySet
-from django.db.models.expressions import RawSQL
+from django.db.models.expressions import DatabaseDefault, RawSQL
+from django.db.models.sql import UpdateQuery
 from django.http import Http404
-from psycopg import RawCursor
 from psycopg.sql import quote
 
 from accounts.models import Tier, User
+from accounts.statements import reader_of, run
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
+Stored = TypeVar("Stored", bound=Model)
 
 # The nth blank of each type: a value that no rule mentions, and that fits every column of the type.
 BLANKS: dict[type, Callable[[int], Hashable]] = {
@@ -37,6 +38,14 @@ BLANKS: dict[type, Callable[[int], Hashable]] = {
 USER_FIELDS = {"id", "is_active", "is_admin", "is_researcher"}
 
 
+@dataclass(frozen=True)
+class Update(Generic[Stored]):
+    """What a prepared function returns to change rows. Calling it then gives the ids of those that changed."""
+
+    rows: QuerySet[Stored]
+    values: dict[str, Any]
+
+
 class prepared(Generic[Arguments, Row]):
     """Decorates a function that returns a queryset. Calling it then returns the rows.
 
@@ -45,8 +54,8 @@ class prepared(Generic[Arguments, Row]):
     a text, a UUID or a time. It raises if the function reads the database or the clock, which would go stale.
     """
 
-    def __init__(self, build: Callable[Arguments, QuerySet[Any, Row]]) -> None:
-        self.build: Callable[..., QuerySet[Any, Row]] = build
+    def __init__(self, build: Callable[Arguments, QuerySet[Any, Row] | Update[Any]]) -> None:
+        self.build: Callable[..., QuerySet[Any, Row] | Update[Any]] = build
         self._statement_for = lru_cache(maxsize=64)(self._compile)
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> list[Row]:
@@ -67,65 +76,125 @@ class prepared(Generic[Arguments, Row]):
         statement, values = self._bind(args, kwargs)
         if statement is None:
             return []
-        return RawSQL(statement.sql, [values.get(_hashable(one), one) for one in statement.params])
+        given = dict(zip(statement.blanks, values, strict=True))
+        return RawSQL(statement.sql, [given.get(_hashable(one), one) for one in statement.params])
 
-    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "tuple[_Statement | None, dict[Hashable, Any]]":
-        values: dict[Hashable, Any] = {}
-        shape = _blanked([*args, *kwargs.values()], values)
-        return self._statement_for(shape, tuple(kwargs), tuple(values)), values
+    def _bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "tuple[_Statement | None, list[Any]]":
+        values: list[Any] = []
+        shape = _shapes((*args, *kwargs.values()), values)
+        return self._statement_for(shape, tuple(kwargs)), values
 
-    def _compile(
-        self, shape: tuple[Any, ...], names: tuple[str, ...], blanks: tuple[Hashable, ...]
-    ) -> "_Statement | None":
-        given = [one.instance() if isinstance(one, _BlankRow) else one for one in shape]
+    def _compile(self, shape: tuple[Any, ...], names: tuple[str, ...]) -> "_Statement | None":
+        blanks: list[Hashable] = []
+        given = _blank(shape, blanks)
         unnamed = len(given) - len(names)
         with connection.execute_wrapper(_refuse):
-            queryset = self.build(*given[:unnamed], **dict(zip(names, given[unnamed:], strict=True)))
+            built = self.build(*given[:unnamed], **dict(zip(names, given[unnamed:], strict=True)))
         try:
-            return _Statement(queryset, blanks)
+            return _Statement(built, blanks)
         except EmptyResultSet:
             return None
 
 
-@dataclass(frozen=True)
-class _BlankRow:
+def insert(row: Stored, *, unless_there: bool = False) -> Stored:
+    """As `create` does, but with no signals. `unless_there` passes over a row that a unique constraint refuses."""
+    database, meta = connections[DEFAULT_DB_ALIAS], row._meta
+    given = {field: field.pre_save(row, True) for field in meta.concrete_fields if field is not meta.auto_field}
+    given = {field: value for field, value in given.items() if not isinstance(value, DatabaseDefault)}
+    sql, filled = _insertion(meta.model, tuple(field.column for field in given), unless_there)
+    for returned in run(sql, [field.get_db_prep_save(value, database) for field, value in given.items()]):
+        vars(row).update(zip(filled, returned, strict=True))
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
+
+
+def save(row: Model, *names: str) -> None:
+    """As `save(update_fields=names)` does, but with no signals."""
+    database = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _saving(row._meta.model, names)
+    if not run(sql, [*(field.get_db_prep_save(field.pre_save(row, False), database) for field in fields), row.pk]):
+        raise LookupError(f"The {row._meta.model_name} to be saved is gone.")
+
+
+@cache
+def _insertion(model: type[Model], columns: tuple[str, ...], unless_there: bool) -> tuple[str, list[str]]:
+    meta = model._meta
+    filled = [field for field in meta.concrete_fields if field.primary_key or field.column not in columns]
+    numbers = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
+    conflict = " ON CONFLICT DO NOTHING" if unless_there else ""
+    returning = _listed([field.column for field in filled])
+    sql = f'INSERT INTO "{meta.db_table}" ({_listed(columns)}) VALUES ({numbers}){conflict} RETURNING {returning}'
+    return sql, [field.attname for field in filled]
+
+
+@cache
+def _saving(model: type[Model], names: tuple[str, ...]) -> tuple[str, list[Any]]:
+    meta = model._meta
+    fields: list[Any] = [meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = ${number}' for number, field in enumerate(fields, start=1))
+    return f'UPDATE "{meta.db_table}" SET {changes} WHERE "{meta.pk.column}" = ${len(fields) + 1} RETURNING 1', fields
+
+
+def _listed(columns: Sequence[str | None]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)
+
+
+class _RowShape(NamedTuple):
     """Stands in for a model instance. Its other fields are deferred, so that reading one raises."""
 
     model: type[Model]
     names: tuple[str, ...]
-    values: tuple[Any, ...]
+    shapes: tuple[Any, ...]
     rank: int | None  # A researcher's only: anyone else's clearance is checked with their grants, in SQL.
 
-    def instance(self) -> Model:
-        row = self.model.from_db(connection.alias, self.names, self.values)
-        if self.rank is not None:
-            row._state.fields_cache["tier"] = Tier.from_db(connection.alias, ["rank"], [self.rank])
-        return row
+
+def _shapes(given: Any, values: list[Any]) -> tuple[Any, ...]:
+    """All that a function may branch on. The values that it may only pass on are added to `values`."""
+    shapes: list[Any] = []
+    for one in given:
+        kind = one.__class__  # Not `type`, since a request's user is lazy.
+        if kind in BLANKS and one != "":
+            values.append(one)
+            shapes.append(kind)
+        elif one is None or kind in (bool, str) or isinstance(one, Enum):
+            shapes.append(one)
+        elif isinstance(one, Model):
+            shapes.append(_row_shape(one, values))
+        elif isinstance(one, list | tuple | set):
+            shapes.append(_shapes(one, values))
+        else:
+            raise TypeError(f"A prepared query cannot take a {kind.__name__}.")
+    return tuple(shapes)
 
 
-def _blank_row(row: Model, values: dict[Hashable, Any]) -> _BlankRow:
-    deferred = row.get_deferred_fields()
-    names = [field.attname for field in row._meta.concrete_fields if field.attname not in deferred]
-    # Few of a user's fields, so that most people share one shape.
-    loaded = {name: getattr(row, name) for name in names if name in USER_FIELDS or not isinstance(row, User)}
+def _row_shape(row: Any, values: list[Any]) -> _RowShape:
+    model = row._meta.model
+    names = [name for name in _field_names(model) if name in row.__dict__] if model is not User else _field_names(User)
+    loaded = {name: getattr(row, name) for name in names}
     known = {name: one for name, one in loaded.items() if one is None or isinstance(one, (*BLANKS, Enum))}
-    rank = row.tier.rank if isinstance(row, User) and row.is_researcher else None
-    return _BlankRow(row._meta.model, tuple(known), _blanked([*known.values()], values), rank)
+    rank = row.tier.rank if model is User and row.is_researcher else None
+    return _RowShape(model, tuple(known), _shapes(known.values(), values), rank)
 
 
-def _blanked(value: Any, values: dict[Hashable, Any]) -> Any:
-    """Its shape. What each blank stands for is added to `values`."""
-    if isinstance(value, Model):
-        return _blank_row(value, values)
-    if value is None or value == "" or isinstance(value, bool | Enum):
-        return value
-    if isinstance(value, list | tuple | set):
-        return tuple(_blanked(one, values) for one in value)
-    if type(value) not in BLANKS:
-        raise TypeError(f"A prepared query cannot take a {type(value).__name__}.")
-    blank = BLANKS[type(value)](len(values))
-    values[blank] = value
-    return blank
+@cache
+def _field_names(model: type[Model]) -> list[str]:
+    """Few of a user's, so that most people share one shape."""
+    return [one.attname for one in model._meta.concrete_fields if model is not User or one.attname in USER_FIELDS]
+
+
+def _blank(shape: Any, blanks: list[Hashable]) -> Any:
+    """An argument of that shape. Its blanks are added to `blanks`, in the order in which `_shapes` finds values."""
+    if isinstance(shape, _RowShape):
+        row = shape.model.from_db(DEFAULT_DB_ALIAS, shape.names, _blank(shape.shapes, blanks))
+        if shape.rank is not None:
+            row._state.fields_cache["tier"] = Tier.from_db(DEFAULT_DB_ALIAS, ["rank"], [shape.rank])
+        return row
+    if isinstance(shape, tuple):
+        return tuple(_blank(one, blanks) for one in shape)
+    if isinstance(shape, type):
+        blanks.append(BLANKS[shape](len(blanks)))
+        return blanks[-1]
+    return shape
 
 
 def _hashable(param: object) -> object:
@@ -136,41 +205,31 @@ def _refuse(*_: object) -> NoReturn:
     raise TypeError("A prepared query must not read the database while it is built: pass the value in.")
 
 
-class _Cursor(RawCursor[Any]):
-    def _send_query_prepared(self, name: bytes, pgq: Any, **options: Any) -> None:
-        self._query = pgq  # Django's query log reads this, and the driver sets it only for a first run.
-        super()._send_query_prepared(name, pgq, **options)
-
-
 class _Statement:
-    def __init__(self, queryset: QuerySet[Any, Any], blanks: tuple[Hashable, ...]) -> None:
-        self.queryset = queryset
-        self.compiler = queryset.query.get_compiler(queryset.db)
-        self.sql, self.params = self.compiler.as_sql()
+    def __init__(self, built: QuerySet[Any, Any] | Update[Any], blanks: list[Hashable]) -> None:
+        self.read: Callable[[list[Any]], list[Any]]
+        if isinstance(built, Update):
+            query: Any = built.rows.query.chain(UpdateQuery)
+            query.add_update_values(built.values)
+            sql, self.params = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+            self.sql = f'{sql} RETURNING "{built.rows.model._meta.pk.column}"'
+            self.read = lambda fetched: [pk for (pk,) in fetched]
+        else:
+            compiler = built.query.get_compiler(DEFAULT_DB_ALIAS)
+            self.sql, self.params = compiler.as_sql()
+            self.read = reader_of(built, compiler)
         if any(isinstance(one, date) and one not in blanks for one in self.params):
             raise TypeError("A prepared query must not read the clock while it is built: pass the time in.")
-        self.blanks = [blank for blank in blanks if blank in self.params]
+        self.blanks = blanks
+        self.used = [place for place, blank in enumerate(blanks) if blank in self.params]
         self.numbered = self.sql % tuple(self._spelled())
 
     def _spelled(self) -> Iterator[str]:
         """Constants are written out, since a plan that is kept can use a partial index only if it sees them."""
         connection.ensure_connection()
+        used = [self.blanks[place] for place in self.used]
         for one in self.params:
-            yield f"${self.blanks.index(one) + 1}" if one in self.blanks else quote(one, connection.connection)
+            yield f"${used.index(one) + 1}" if one in used else quote(one, connection.connection)
 
-    def rows(self, values: dict[Hashable, Any]) -> list[Any]:
-        """Fetched with the driver's own binding, so that the plan is kept, and made into objects by Django."""
-        database: Any = connections[self.queryset.db]  # This thread's.
-        database.close_if_health_check_failed()
-        database.ensure_connection()
-        with database.wrap_database_errors, database._prepare_cursor(_Cursor(database.connection)) as cursor:
-            cursor.execute(self.numbered, [values[blank] for blank in self.blanks])
-            fetched = cursor.fetchall()
-        if not fetched:
-            return []
-        compiler: Any = copy(self.compiler)
-        compiler.connection = database
-        compiler.execute_sql = lambda *_, **__: [[row[: compiler.col_count] for row in fetched]]
-        answered: Any = self.queryset.all()
-        answered.query.get_compiler = lambda *_, **__: compiler
-        return list(answered)
+    def rows(self, values: list[Any]) -> list[Any]:
+        return self.read(run(self.numbered, [values[place] for place in self.used]))

@@ -1,5 +1,7 @@
 """The main navigation. It only chooses links: each page checks access for itself."""
 
+from functools import cache
+
 from django.db.models import Count, Q
 from django.http import HttpRequest
 from django.urls import reverse
@@ -62,7 +64,7 @@ def navigation(request: HttpRequest) -> dict[str, object]:
     ]
     here = _first_part(request.path)
     section = "canaries" if "/canaries/" in request.path else SECTIONS.get(here, here)
-    urls = [(reverse(name), label) for name, label, shown in offered if shown]
+    urls = [(_url_of(name), label) for name, label, shown in offered if shown]
     links = [{"url": url, "label": label, "current": _first_part(url) == section} for url, label in urls]
     in_row = len(links) if len(links) <= PLACES_IN_ROW else PLACES_IN_ROW - 1
     return {
@@ -74,6 +76,11 @@ def navigation(request: HttpRequest) -> dict[str, object]:
         "escapes_waiting": escapes["waiting"],
         "can_raise_concern": not (user.is_admin or user.is_researcher) or reviews,
     }
+
+
+@cache
+def _url_of(name: str) -> str:
+    return reverse(name)
 
 
 def _first_part(path: str) -> str:

@@ -8,13 +8,11 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from accounts.prepared import prepared
-from reviews.actions.flaws import progress_of
 from reviews.actions.siblings import open_debrief
 from reviews.canaries.access import original_of
 from reviews.models import Assignment, Debrief, Flaw, FlawReport, Showing
 from reviews.pages import Score, score_of
-from reviews.questions import MEANINGS, disagree
-from reviews.sheets import latest_verdict
+from reviews.questions import MEANINGS, disagree, follow
 from reviews.training import Push, lead, lesson_of, push_on
 from rollouts.transcript import Transcript
 from rollouts.viewer.guide import Guide
@@ -57,7 +55,7 @@ def sibling_name(number: int) -> str:
     return f"Other attempt {number}"
 
 
-def after_verdict(assignment: Assignment, transcript: Transcript, guide: Guide) -> dict[str, Any]:
+def after_verdict(assignment: Assignment, label: str, transcript: Transcript, guide: Guide) -> dict[str, Any]:
     rollout, environment = assignment.case.rollout, assignment.case.environment
     debrief = open_debrief(actor=assignment.auditor, assignment=assignment)
     push = push_on(original_of(rollout), environment.lower_is_better)
@@ -74,18 +72,19 @@ def after_verdict(assignment: Assignment, transcript: Transcript, guide: Guide) 
         )
     return {
         "score": score_of(rollout, environment, transcript),
-        "lesson": lesson_of(Push.GENERAL if debrief.general else push, latest_verdict(assignment.pk)[0].label),
+        "lesson": lesson_of(Push.GENERAL if debrief.general else push, label),
         "siblings": siblings,
         "escapes_sent": _escapes(assignment.pk),
-        **questions_of(assignment, debrief),
+        **questions_of(assignment, label, debrief),
     }
 
 
-def questions_of(assignment: Assignment, debrief: Debrief) -> dict[str, Any]:
-    progress = progress_of(assignment, debrief)
+def questions_of(assignment: Assignment, label: str, debrief: Debrief) -> dict[str, Any]:
+    """`label` is that of the latest verdict."""
     paid = assignment.case.environment.passes(assignment.case.rollout.reward)
+    progress = follow(label, paid, debrief.answers)
     return {
-        "grader_disagrees": disagree(latest_verdict(assignment.pk)[0].label, paid),
+        "grader_disagrees": disagree(label, paid),
         "progress": progress,
         "meaning": MEANINGS[progress.flaw] if progress.flaw else "",
         "flaw_note": debrief.notes.get("flaw", ""),

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import lru_cache
 from typing import Any
 
 from django import forms
@@ -17,6 +18,7 @@ from reviews.sheets import BaseSheet, Sheet
 from scopes.models import Clause, Environment
 
 DRAFTED = (*(field.name for field in fields(Judgement)), "pasted", "pasted_clause", "canary", "ruling", "ruling_clause")
+WRITTEN = ("quotes", "left_undone", "reason")
 # The error summary lists the fields in this order.
 AS_SHOWN = (
     "label",
@@ -109,6 +111,13 @@ class JudgementForm(forms.Form):
         self.cleaned_data["quotes"] = quotes
         self.data.setlist("quotes", [quote.token for quote in quotes])  # type: ignore[attr-defined]
 
+    def wording(self) -> object:
+        """All that its questions and answers show. None once it holds anything that somebody wrote."""
+        if self.is_bound or self.has_draft or any(self.initial.get(name) for name in WRITTEN):
+            return None
+        clauses = [(clause.key, clause.kind, clause.text) for clause in self.citable]
+        return type(self), self.options, clauses, len(self.breakable), self.initial
+
     def listed_quotes(self) -> list[Quote]:
         return self._sheet.verified(self["quotes"].value() or ())
 
@@ -124,8 +133,13 @@ class JudgementForm(forms.Form):
         return left_undone.split() in [words.split() for words in self._sheet.left_undone_before()]
 
     def _clause_field(self, label: str, blank: str) -> forms.ChoiceField:
-        choices = [(clause.key, Truncator(f"{clause.key}: {clause.text}").chars(80)) for clause in self.citable]
+        choices = [(clause.key, _shortened(f"{clause.key}: {clause.text}")) for clause in self.citable]
         return forms.ChoiceField(label=label, required=False, choices=[("", blank), *choices])
+
+
+@lru_cache(maxsize=1000)
+def _shortened(clause: str) -> str:
+    return Truncator(clause).chars(80)
 
 
 class DecisionForm(JudgementForm):

@@ -1,6 +1,7 @@
 """A scope as reviewers read it: each clause with the edge cases that bear on it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
@@ -17,7 +18,7 @@ from scopes.models import Clause, ClauseKind, ScopeVersion
 class RuledClause:
     key: str
     text: str
-    edge_cases: list[Clause] = field(default_factory=list)  # The scope's own, which name this clause.
+    edge_cases: "list[RuledClause]" = field(default_factory=list)  # The scope's own, which name this clause.
     rulings: list[str] = field(default_factory=list)  # Only the words: no author, date or id to match with a case.
 
 
@@ -30,14 +31,14 @@ def _standing(environment_id: int) -> QuerySet[Ruling, tuple[str, str]]:
     return Ruling.objects.filter(environment=environment_id, withdrawal=None).values_list("clause", "text")
 
 
-def ruled_clauses(scope: ScopeVersion) -> list[tuple[ClauseKind, list[RuledClause]]]:
-    clauses = clauses_of(scope.pk)
+def ruled_clauses(scope: ScopeVersion, clauses: Sequence[Clause] = ()) -> list[tuple[ClauseKind, list[RuledClause]]]:
+    clauses = clauses or clauses_of(scope.pk)
     ruled = {clause.key: RuledClause(clause.key, clause.text) for clause in clauses}
     main = {clause.key for clause in clauses if clause.kind != ClauseKind.RULING}
     for clause in clauses:
         if clause.kind == ClauseKind.RULING:
             for key in main.intersection(re.findall(r"\w+", clause.text)):
-                ruled[key].edge_cases.append(clause)
+                ruled[key].edge_cases.append(RuledClause(clause.key, clause.text))
     for key, text in _standing(scope.environment_id):
         if key in ruled:
             ruled[key].rulings.append(text)

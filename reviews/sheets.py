@@ -110,6 +110,7 @@ class Sheet(BaseSheet):
     is_open: bool = True
     start: Judgement = BLANK
     opinions: Sequence[Opinion] = ()
+    verdict: Verdict | None = None  # Its author's latest, on an assignment.
 
     @cached_property
     def transcript(self) -> Transcript:
@@ -171,6 +172,7 @@ def sheet_of_assignment(assignment: Assignment, changing: bool | None = None) ->
         assignment.public_id,
         is_open=changing == (latest is not None) and assignment.state != Assignment.State.SKIPPED,
         start=replace(Judgement.of(latest), reason="") if latest else BLANK,
+        verdict=latest,
     )
 
 

@@ -15,10 +15,7 @@ from reviews.views import (
 VERDICT = {"find": review.find_sheet}
 
 urlpatterns = [
-    path("", include("reviews.calibration.urls")),
-    path("", include("reviews.canaries.urls")),
-    path("", include("reviews.escalations.urls")),
-    path("", include("reviews.hours.urls")),
+    # Patterns are tried in order, so the most used come first.
     path("review/", review.next_review, name="next-review"),
     path("review/<uuid:public_id>/", review.review, name="review"),
     path("review/<uuid:public_id>/keep/", review.keep, name="keep-review"),
@@ -47,4 +44,8 @@ urlpatterns = [
     path("audits/<uuid:public_id>/take-up/", audits.steer, {"action": "take-up"}, name="take-up-audit"),
     path("audits/<uuid:public_id>/stop/", audits.steer, {"action": "stop"}, name="stop-audit"),
     path("audits/<uuid:public_id>/extend/", audits.steer, {"action": "extend"}, name="extend-audit"),
+    path("", include("reviews.hours.urls")),
+    path("", include("reviews.calibration.urls")),
+    path("", include("reviews.canaries.urls")),
+    path("", include("reviews.escalations.urls")),
 ]

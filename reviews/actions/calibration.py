@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import F, FilteredRelation, Q, QuerySet
 
-from accounts.prepared import prepared
+from accounts.prepared import prepared, save
 from reviews.methods.calibration import Answer, mark, run_charts
 from reviews.models import Assignment, Calibration, Label, Pause, UnsureReason
 
@@ -62,7 +62,7 @@ def recalibrate(auditor_id: int, domain_id: int) -> Lapse | None:
     calibration.counts = dict(Counter(one.answer for one in answers))
     calibration.charts, alarm = run_charts([one.answer for one in recent])
     calibration.pause_due = alarm is not None and all(one.lifted_at for one in pauses)
-    calibration.save()
+    save(calibration, "counts", "charts", "pause_due")
     return _lapse(alarm.chart, recent[alarm.climb_began :]) if alarm else None
 
 

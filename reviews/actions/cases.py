@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.notifications.actions import notify
-from accounts.prepared import prepared
+from accounts.prepared import insert, prepared, save
 from accounts.trail import record
 from reviews.access import active_auditor_grants, escalations_for
 from reviews.canaries.retiring import retire
@@ -112,7 +112,8 @@ def settle(
 ) -> Decision:
     votes = counted_votes(case)
     grounds = grounds or pooled(list(votes), outcome)
-    decision = case.decisions.create(
+    decision = Decision(
+        case=case,
         scope_id=case.scope_id,
         outcome=outcome,
         basis=basis,
@@ -127,6 +128,7 @@ def settle(
             for verdict, vote in votes.items()
         ],
     )
+    insert(decision)
     escalation = _open_escalation.first(case.pk)
     if escalation:
         _close_escalation(case)
@@ -239,7 +241,7 @@ def _ask_for(case: Case, reviews: int) -> None:
     holders = [one.decisive for one in real if one.state == Assignment.State.LEASED or one.unweighed]
     case.wanted = reviews
     case.held = reviews if any(holders) else len(holders)
-    case.save(update_fields=["wanted", "held"])
+    save(case, "wanted", "held")
 
     skips = sum(one.state == Assignment.State.SKIPPED and not (one.unweighed or one.voided_by) for one in real)
     if skips >= SKIPS_BEFORE_ESCALATION:
@@ -310,4 +312,4 @@ def _close_escalation(case: Case) -> None:
 
 def _move(case: Case, state: Case.State, decision: Decision | None = None) -> None:
     case.state, case.decision, case.opened = state, decision, True
-    case.save(update_fields=["state", "decision", "opened"])
+    save(case, "state", "decision", "opened")

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from accounts.jobs import enqueue
 from accounts.models import User
-from accounts.prepared import prepared
+from accounts.prepared import Update, insert, prepared, save
 from reviews import tasks
 from reviews.access import active_auditor_grants, assignments_for, met_by, shown_to, working_grants
 from reviews.actions.cases import advance, lock_case
@@ -33,6 +33,7 @@ WEIGHED_PER_REQUEST = 5
 OWN_BATCH = 8
 CLAIM_SECONDS = 5
 UNGUESSABLE = random.SystemRandom()
+SET_BY_LEASING = ("canary", "case", "scope", "domain", "decisive", "unchecked", "state", "opened_at", "lease_ends_at")
 
 State = Assignment.State
 
@@ -133,7 +134,7 @@ def _lease(user: User, rng: random.Random) -> Assignment | None:
         now = timezone.now()
         desk = lock_desk(user)
         desk.last_seen_at = now
-        desk.save(update_fields=["last_seen_at"])
+        save(desk, "last_seen_at")
         if held := _held_by.first(user, desk.audit_id):
             renew_lease(held)
             return held
@@ -144,7 +145,8 @@ def _lease(user: User, rng: random.Random) -> Assignment | None:
             _queue_of(user).delete()  # A canary is never served without real work behind it.
             return None
         pool = _pool(user, case.environment_id)
-        offer = _first_offer.first(user, case.environment_id) or _offer(user, case, pool, rng)
+        offers = _offers_in(user, case.environment_id)
+        offer = offers[0] if offers else insert(_offer(user, case, pool, rng))
         canary = next((one for one in pool if one.pk == offer.canary_id), None)
 
         # A real offer that someone else has since taken, or an offer that this person has since been shown as a
@@ -155,11 +157,13 @@ def _lease(user: User, rng: random.Random) -> Assignment | None:
         # With one sort gone, answering always alike could no longer be caught.
         offer.unchecked = not offer.decisive and {one.flawed for one in pool} != {True, False}
         offer.state, offer.opened_at, offer.lease_ends_at = State.LEASED, now, now + LEASE
-        offer.save()
+        save(offer, *SET_BY_LEASING)
         # The same statements run for a canary as for real work, so that neither is quicker.
         taken = 0 if canary else case.wanted if offer.decisive else 1
-        Case.objects.filter(pk=case.pk).update(held=case.held + taken, opened=case.opened or not canary)
-        enqueue(tasks.fill_queue, user.pk)
+        case.held, case.opened = case.held + taken, case.opened or not canary
+        save(case, "held", "opened")
+        if len(offers) <= 1:  # One job refills the whole queue.
+            enqueue(tasks.fill_queue, user.pk)
         return offer
 
 
@@ -175,7 +179,7 @@ def fill_queue(user: User, rng: random.Random = UNGUESSABLE) -> None:
         _queue_of(user).exclude(case__environment__in=environments).delete()
     fresh = [case for case in upcoming if case.pk not in offered]
     for case in fresh[: max(0, len(upcoming) - len(offered))]:
-        _offer(user, case, _pool(user, case.environment_id), rng).save()
+        insert(_offer(user, case, _pool(user, case.environment_id), rng))
 
 
 def fill_queues(rng: random.Random = UNGUESSABLE) -> None:
@@ -192,9 +196,9 @@ def _short_of_offers(now: datetime) -> QuerySet[User]:
 def renew_lease(assignment: Assignment) -> None:
     """A lapsed lease is taken up again if its case still needs the review. The caller is not told which."""
     ends_at = timezone.now() + LEASE
-    this = Assignment.objects.filter(pk=assignment.pk)
-    if this.filter(state=State.LEASED).update(lease_ends_at=ends_at):
+    if _extend(assignment.pk, ends_at):
         return
+    this = Assignment.objects.filter(pk=assignment.pk)
     with transaction.atomic():
         if not this.select_for_update(no_key=True).filter(state=State.LAPSED).exists():
             return
@@ -206,6 +210,11 @@ def renew_lease(assignment: Assignment) -> None:
         if may_work and (assignment.canary_id or has_room):
             this.update(state=State.LEASED, lease_ends_at=ends_at)
             advance(case)
+
+
+@prepared
+def _extend(assignment_id: int, ends_at: datetime) -> Update[Assignment]:
+    return Update(Assignment.objects.filter(pk=assignment_id, state=State.LEASED), {"lease_ends_at": ends_at})
 
 
 def expire_leases(except_of: User | None = None) -> None:
@@ -246,7 +255,7 @@ def _queued_cases(user: User) -> QuerySet[Assignment, tuple[int, int]]:
 
 
 @prepared
-def _first_offer(user: User, environment_id: int) -> QuerySet[Assignment]:
+def _offers_in(user: User, environment_id: int) -> QuerySet[Assignment]:
     return _queue_of(user).filter(case__environment=environment_id)
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import User
-from accounts.prepared import prepared
+from accounts.prepared import insert, prepared, save
 from reviews.models import Draft
 from rollouts.models import Rollout
 
@@ -29,7 +29,7 @@ def save_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose, edit: E
         return None if draft.fields == edit.fields else draft
     if edit.fields is not None:
         draft.fields, draft.tab, draft.edit = edit.fields, edit.tab, edit.seen[edit.tab]
-        draft.save()
+        save(draft, "fields", "tab", "edit")
     return None
 
 
@@ -38,7 +38,7 @@ def close_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose) -> Non
     draft = _lock(actor, rollout, purpose)
     draft.sendings += 1
     draft.fields, draft.tab, draft.edit = "", SENT, draft.sendings
-    draft.save()
+    save(draft, "fields", "tab", "edit", "sendings")
 
 
 def drafts_of(author: User, rollout_id: int, purpose: Draft.Purpose) -> QuerySet[Draft]:
@@ -47,8 +47,10 @@ def drafts_of(author: User, rollout_id: int, purpose: Draft.Purpose) -> QuerySet
 
 
 def _lock(author: User, rollout: Rollout, purpose: Draft.Purpose) -> Draft:
-    Draft.objects.bulk_create([Draft(author=author, rollout=rollout, purpose=purpose)], ignore_conflicts=True)
-    return _locked(author, rollout.pk, purpose)[0]
+    if stored := _locked.first(author, rollout.pk, purpose):
+        return stored
+    new = insert(Draft(author_id=author.pk, rollout=rollout, purpose=purpose), unless_there=True)
+    return new if new.pk else _locked(author, rollout.pk, purpose)[0]
 
 
 @prepared

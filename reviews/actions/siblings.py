@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import User
-from accounts.prepared import prepared
+from accounts.prepared import insert, prepared
 from accounts.trail import record
 from reviews.access import judged_by, showable_siblings, shown_to
 from reviews.actions.dispatch import UNGUESSABLE, lock_desk, waiting_cases, work_for
@@ -42,11 +42,10 @@ def open_debrief(*, actor: User, assignment: Assignment, rng: random.Random = UN
     if first_verdict(assignment.pk)[0].label != Label.GOOD:
         siblings.reverse()  # For a bad attempt, what it beat matters more than what beat it.
 
-    debrief = Debrief.objects.create(assignment=assignment, general=own != other)
-    shown = Showing.objects.bulk_create(
-        Showing(debrief=debrief, number=number, viewer=actor, rollout=sibling)
-        for number, sibling in enumerate(siblings[: len(others)], start=1)
-    )
+    debrief = insert(Debrief(assignment=assignment, general=own != other))
+    shown = siblings[: len(others)]
+    for number, sibling in enumerate(shown, start=1):
+        insert(Showing(debrief=debrief, number=number, viewer_id=actor.pk, rollout=sibling))
     record(actor, "assignment.score_seen", assignment, siblings=len(shown))
     return debrief
 

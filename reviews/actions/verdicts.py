@@ -1,13 +1,15 @@
 """What a reviewer does with an assignment."""
 
+from datetime import datetime
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from accounts.jobs import enqueue
 from accounts.models import User
-from accounts.prepared import prepared
+from accounts.prepared import Update, insert, prepared, save
 from accounts.trail import record
 from reviews import tasks
 from reviews.access import assignments_for
@@ -34,7 +36,7 @@ def submit_verdict(*, actor: User, assignment: Assignment, judgement: Judgement)
         if Judgement.of(first) != judgement:
             raise ValidationError("You have already sent a verdict on this attempt. You can send this as a change.")
         return first
-    verdict = assignment.verdicts.create(**vars(judgement))
+    verdict = insert(Verdict(assignment=assignment, **vars(judgement)))
     close_draft(actor=actor, rollout=assignment.case.rollout, purpose=Draft.Purpose.VERDICT)
     _finish(assignment, State.DONE)
     record(actor, "verdict.submitted", verdict)
@@ -77,14 +79,14 @@ def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
 
 def keep_working(*, actor: User, assignment: Assignment) -> None:
     """The open page's heartbeat."""
-    if _unfinished(actor, assignment.pk):
-        Desk.objects.filter(user=actor).update(last_seen_at=timezone.now())
+    if _seen_at_work(actor, assignment.pk, timezone.now()):
         renew_lease(assignment)
 
 
 def note_length(assignment: Assignment, words: int) -> None:
     """When the page is first shown, since the transcript is at hand then and the verdict need not load it."""
-    Assignment.objects.filter(pk=assignment.pk).update(words=words)
+    assignment.words = words
+    save(assignment, "words")
 
 
 def _lock(actor: User, assignment: Assignment) -> Assignment:
@@ -98,11 +100,12 @@ def _locked(actor: User, assignment_id: int) -> QuerySet[Assignment]:
 
 
 @prepared
-def _unfinished(actor: User, assignment_id: int) -> QuerySet[Assignment, int]:
-    return assignments_for(actor).filter(pk=assignment_id, state__in=UNFINISHED).values_list("pk", flat=True)
+def _seen_at_work(actor: User, assignment_id: int, now: datetime) -> Update[Desk]:
+    unfinished = assignments_for(actor).filter(pk=assignment_id, state__in=UNFINISHED)
+    return Update(Desk.objects.filter(Exists(unfinished), user=actor), {"last_seen_at": now})
 
 
 def _finish(assignment: Assignment, state: State) -> None:
     assignment.state, assignment.finished_at, assignment.unweighed = state, timezone.now(), True
-    assignment.save(update_fields=["state", "finished_at", "unweighed", "skip_reason"])
+    save(assignment, "state", "finished_at", "unweighed", "skip_reason")
     enqueue(tasks.weigh, assignment.pk)

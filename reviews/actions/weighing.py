@@ -6,7 +6,7 @@ A canary and a real case need different work here. Done in the verdict's own req
 from django.db import transaction
 from django.db.models import QuerySet
 
-from accounts.prepared import prepared
+from accounts.prepared import prepared, save
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
 from reviews.escalations.endings import owe_ending, raises_case
@@ -30,14 +30,14 @@ def weigh(assignment_id: int) -> None:
     if first and not assignment.decisive and raises_case(first) and not _endings(assignment_id):
         owe_ending(first)
     if assignment.canary_id and assignment.domain_id:
-        assignment.save(update_fields=["unweighed"])
+        save(assignment, "unweighed")
         recalibrate(assignment.auditor_id, assignment.domain_id)
         return
 
     if not assignment.decisive and not assignment.voided_by_id:
         assignment.voided_by_id = _live_pause.first(assignment.auditor_id, assignment.domain_id)
     case = lock_case(assignment.case_id)
-    assignment.save(update_fields=["unweighed", "voided_by"])
+    save(assignment, "unweighed", "voided_by")
     verdict = None if assignment.voided_by_id else first
     if verdict and case.decision:
         _check_late_verdict(case, verdict)

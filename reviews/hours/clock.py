@@ -13,7 +13,7 @@ from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.prepared import prepared
+from accounts.prepared import Update, insert, prepared, save
 from reviews.hours.rates import rate_of
 from reviews.models import Assignment, Audit, Case, Item, Mode
 from reviews.models.audits import Priority
@@ -67,9 +67,13 @@ def count_time(*, actor: User, work: Work, seconds: int, judging: bool = False) 
     seconds = _claim(_lock_clock(actor), seconds, now)
     enter_time(user=actor, work=work, seconds=seconds, at=now)
     if assignment and judging:
-        this = Assignment.objects.filter(pk=assignment.pk)
-        room = _between(assignment.opened_at, assignment.finished_at or now)
-        this.update(active_seconds=Least(Coalesce("active_seconds", 0) + seconds, room))
+        _add_active_time(assignment.pk, seconds, _between(assignment.opened_at, assignment.finished_at or now))
+
+
+@prepared
+def _add_active_time(assignment_id: int, seconds: int, most: int) -> Update[Assignment]:
+    total = Least(Coalesce("active_seconds", 0) + seconds, most)
+    return Update(Assignment.objects.filter(pk=assignment_id), {"active_seconds": total})
 
 
 @transaction.atomic
@@ -78,7 +82,7 @@ def count_page_load(*, actor: User, work: Work) -> None:
     now, clock = timezone.now(), _lock_clock(actor)
     gap = _between(max(clock.counted_to, actor.last_login or actor.created_at), now)
     clock.counted_to = max(clock.counted_to, now)
-    clock.save()
+    save(clock, "counted_to")
     if 0 < gap <= LONGEST_TICK:
         enter_time(user=actor, work=work, seconds=gap, at=now, estimated=True)
 
@@ -102,13 +106,19 @@ def count_unclocked(assignment: Assignment) -> None:
 def enter_time(*, user: User, work: Work, seconds: int, at: datetime, estimated: bool = False) -> None:
     """Adds to the ledger with no cap: the caller answers for the seconds."""
     day = timezone.localdate(at)
-    line = vars(work) | {"user": user, "organisation_id": user.organisation_id, "day": day, "estimated": estimated}
-    if not Stint.objects.filter(**line, dispute=None).update(seconds=F("seconds") + seconds):
-        Stint.objects.create(**line, seconds=seconds, rate=rate_of(user, work.duty, day), created_at=at)
+    line = vars(work) | {"user_id": user.pk, "organisation_id": user.organisation_id, "day": day}
+    line |= {"assignment_id": getattr(line.pop("assignment"), "pk", None), "estimated": estimated}
+    if not _add_to_line(seconds, **line):
+        insert(Stint(**line, seconds=seconds, rate=rate_of(user, work.duty, day), created_at=at))
+
+
+@prepared
+def _add_to_line(seconds: int, **line: Any) -> Update[Stint]:
+    return Update(Stint.objects.filter(**line, dispute=None), {"seconds": F("seconds") + seconds})
 
 
 def _lock_clock(user: User) -> Clock:
-    Clock.objects.bulk_create([Clock(user=user, counted_to=user.created_at)], ignore_conflicts=True)
+    insert(Clock(user_id=user.pk, counted_to=user.created_at), unless_there=True)
     return _locked_clock(user)[0]
 
 
@@ -123,7 +133,7 @@ def _claim(clock: Clock, seconds: int, now: datetime) -> int:
     granted = _between(start, now)
     if granted:
         clock.counted_to = start + timedelta(seconds=granted)  # Not `now`, so that rounding never adds up.
-    clock.save()
+    save(clock, "counted_to")
     return granted
 
 

@@ -15,6 +15,7 @@ from reviews.actions import flaws
 from reviews.actions.siblings import open_debrief
 from reviews.debrief import questions_of, ranking_of
 from reviews.models import Assignment
+from reviews.sheets import latest_verdict
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import guide_for
 from rollouts.viewer.fragments import fragment
@@ -49,7 +50,8 @@ def questions(request: Request, public_id: UUID) -> HttpResponse:
             _withdraw(request, assignment)
     except ValidationError as refusal:
         error = " ".join(refusal.messages)
-    context = questions_of(assignment, open_debrief(actor=user, assignment=assignment))
+    debrief = open_debrief(actor=user, assignment=assignment)
+    context = questions_of(assignment, latest_verdict(assignment.pk)[0].label, debrief)
     return _respond(request, assignment, "flaw", "reviews/flaw_questions.html", context, error)
 
 

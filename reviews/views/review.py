@@ -13,20 +13,24 @@ from django.shortcuts import redirect, render
 from accounts.http import Request
 from accounts.models import User
 from accounts.prepared import prepared
+from accounts.trail.reads import name_as_assignment
 from reviews.access import assignments_for
 from reviews.actions import dispatch, verdicts
 from reviews.debrief import after_verdict
 from reviews.forms import JudgementForm, NoteForm
-from reviews.hours.clock import count_unclocked
+from reviews.hours.clock import count_time, count_unclocked, work_on_assignment
 from reviews.hours.length import words_to_read
 from reviews.idle import why_idle
 from reviews.models import Assignment, Draft, Verdict
-from reviews.sheets import Sheet, latest_verdict, sheet_of_assignment
+from reviews.rulings import ruled_clauses
+from reviews.sheets import Sheet, sheet_of_assignment
 from reviews.views import sheets
 
 
 def access_assignment(request: Request, public_id: UUID) -> Assignment:
-    return _assignment.or_404(request.user, public_id)
+    assignment = _assignment.or_404(request.user, public_id)
+    name_as_assignment(assignment.public_id, assignment.case.environment.public_id)
+    return assignment
 
 
 @prepared
@@ -45,6 +49,7 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
     assignment = access_assignment(request, public_id)
     if request.method != "POST":
         return _page(request, assignment)
+    clocked = _count_last_seconds(request, assignment)
     form = JudgementForm(request.POST, sheet=sheet_of_assignment(assignment))
     act = verdicts.change_verdict if "change" in request.POST else verdicts.submit_verdict
     if form.is_valid():
@@ -55,7 +60,7 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
         else:
             if verdict.revision:
                 messages.success(request, "Your change is recorded. A different verdict goes up for a decision.")
-            else:
+            elif not clocked:
                 count_unclocked(assignment)
             return redirect("review", public_id)
     return _page(request, access_assignment(request, public_id), form=form)
@@ -65,6 +70,7 @@ def skip(request: Request, public_id: UUID) -> HttpResponse:
     assignment = access_assignment(request, public_id)
     if request.method != "POST":
         return HttpResponseNotAllowed(["POST"])
+    clocked = _count_last_seconds(request, assignment)
     form = _skip_form(request.POST)
     if form.is_valid():
         try:
@@ -72,21 +78,22 @@ def skip(request: Request, public_id: UUID) -> HttpResponse:
         except ValidationError as error:
             form.add_error("note", error)
         else:
-            count_unclocked(assignment)
+            if not clocked:
+                count_unclocked(assignment)
             return redirect("next-review")
     return _page(request, assignment, skip_form=form)
 
 
 def find_sheet(request: Request, public_id: UUID) -> Sheet:
-    changing = "change" in request.POST if request.method == "POST" else None
-    return sheet_of_assignment(access_assignment(request, public_id), changing)
+    return _sheet(request, access_assignment(request, public_id))
 
 
 def keep(request: Request, public_id: UUID) -> HttpResponse:
     """Saving a draft, or asking after it, also renews the lease."""
+    assignment = access_assignment(request, public_id)
     if request.method == "POST":
-        verdicts.keep_working(actor=request.user, assignment=access_assignment(request, public_id))
-    return sheets.keep(request, public_id, find_sheet)
+        verdicts.keep_working(actor=request.user, assignment=assignment)
+    return sheets.keep(request, public_id, lambda *_: _sheet(request, assignment))
 
 
 def history(request: Request) -> HttpResponse:
@@ -107,6 +114,21 @@ def history(request: Request) -> HttpResponse:
     return render(request, "reviews/history.html", context)
 
 
+def _sheet(request: Request, assignment: Assignment) -> Sheet:
+    return sheet_of_assignment(assignment, "change" in request.POST if request.method == "POST" else None)
+
+
+def _count_last_seconds(request: Request, assignment: Assignment) -> bool:
+    """The page's script sends them along with the form. False if it did not, so that the time must be estimated."""
+    try:
+        seconds = int(request.POST.get("seconds", ""))
+    except ValueError:
+        return False
+    if not assignment.finished_at:  # A form that is sent twice earns nothing more.
+        count_time(actor=request.user, work=work_on_assignment(assignment), seconds=seconds, judging=True)
+    return True
+
+
 def _skip_form(data: QueryDict | None = None) -> NoteForm:
     return NoteForm(data, label="Why are you skipping it?", hint="It goes to someone else, and not to you again.")
 
@@ -122,13 +144,14 @@ def _page(
         "id": assignment.public_id,
         "task_name": environment.name,
         "scope": assignment.scope,
+        "clause_groups": ruled_clauses(assignment.scope, sheet.clauses),
         "transcript": sheet.view(),
         "skipped": assignment.state == Assignment.State.SKIPPED,
     }
-    if verdict := latest_verdict.first(assignment.pk):
+    if verdict := sheet.verdict:
         context |= {
             "verdict": verdict,
-            **after_verdict(assignment, sheet.transcript, sheet.guide()),
+            **after_verdict(assignment, verdict.label, sheet.transcript, sheet.guide()),
             "form": form or JudgementForm(sheet=sheet),
         }
         return render(request, "reviews/reviewed.html", context)

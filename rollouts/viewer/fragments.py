@@ -4,18 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import render
 
 from rollouts.assistant.views import ask
 from rollouts.transcript import Transcript
 from rollouts.viewer.guide import Guide
+from rollouts.viewer.markup import draw
 from rollouts.viewer.outline import outline_of
 from rollouts.viewer.page import Reader
 from rollouts.viewer.passages import Passage
 from rollouts.viewer.places import HITS_AT_A_TIME, MOST_HITS, search
 from rollouts.viewer.text import Mark
 
-PARTS = "rollouts/viewer/parts.html"
 LONGEST_HIGHLIGHT = 20_000
 
 
@@ -32,8 +31,8 @@ def fragment(request: HttpRequest, transcript: Transcript, guide: Guide, marks: 
     reader = Reader(transcript, guide, marks, exact=query.get("exact") == "1")
     name = "".join(filter(str.isalnum, query.get("name", "turn")))
 
-    def respond(part: str, **context: Any) -> HttpResponse:
-        return render(request, f"{PARTS}#{part}", {"anchor": name, "live": True, **context})
+    def respond(part: str, *arguments: Any) -> HttpResponse:
+        return HttpResponse(draw(part, *arguments))
 
     def passage() -> Passage:
         if found := reader.root.passage(address):
@@ -42,19 +41,18 @@ def fragment(request: HttpRequest, transcript: Transcript, guide: Guide, marks: 
 
     match show:
         case "all":
-            view = reader.view(request.path, name)
-            return respond("items", section=view.section, transcript=view)
+            return HttpResponse(reader.view(request.path, name).drawn_turns())
         case "turns" if (section := reader.root.section(query.get("section", ""))) and section.turns:
             last = number("last", 1, len(section.turns))
             first = number("first", 1, last)
-            return respond("items", section=reader.window(section, first, last, number("from", first, last)))
+            return respond("items", reader.window(section, first, last, number("from", first, last)), name, True)
         case "passage":
-            return respond("passage", passage=reader.passage(passage()))
+            return respond("passage", reader.passage(passage()), True)
         case "fold":
             found = passage()
             end = number("end", 0, len(found.text))
             options = {"shared": "shared" in query, "from_end": "from_end" in query}
-            return respond("blocks", blocks=reader.painter.unfolded(found, number("start", 0, end), end, **options))
+            return respond("blocks", reader.painter.unfolded(found, number("start", 0, end), end, **options), True)
         case "place":
             return JsonResponse({"path": passage().path})
         case "text":
@@ -63,13 +61,13 @@ def fragment(request: HttpRequest, transcript: Transcript, guide: Guide, marks: 
         case "outline":
             outline = outline_of(reader.root, guide, number("skip"))
             if listing := next((one for one in outline if one.key == query.get("list")), None):
-                return respond("entries", listing=listing)
-            return respond("outline", outline=outline)
+                return respond("entries", listing, name)
+            return respond("outline", outline, name)
         case "ask":
             return ask(request, transcript, guide, name)
         case "search":
             skip = number("skip")
             hits, total = search(reader.root, query.get("q", "")[:500], skip, guide)
             following = skip + HITS_AT_A_TIME if total > skip + HITS_AT_A_TIME else None
-            return respond("hits", hits=hits, total=total, capped=total == MOST_HITS, skip=skip, following=following)
+            return respond("hits", hits, name, total, total == MOST_HITS, skip, following)
     raise Http404

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from html import unescape
+from html import escape, unescape
 
 import nh3
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from rollouts.viewer.text import show_invisible
@@ -15,6 +15,8 @@ from rollouts.viewer.text import show_invisible
 PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
     ["backticks", "blockquote", "code", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
 )
+# Only these begin an inline rule that is enabled. The parser's own rule for text stops at twenty more signs.
+INLINE_SIGN = re.compile(r"[\n`*_]")
 BULLETS = {"-": "minus", "+": "plus", "*": "dot"}
 CLEANER = nh3.Cleaner(
     tags={
@@ -30,6 +32,18 @@ BARE_CODE = re.compile(r"^(?:def|class|function|for|if|while) [^\n]*[:{] *\r?\n[
 UNPARSEABLE = re.compile("[\0\ud800-\udfff]|\r(?!\n)")
 TAG = re.compile(r"<[^>]*>")
 NOT_A_LETTER = re.compile(r"[\W_]+")
+ASCII_SIGNS = {code: None for code in range(128) if NOT_A_LETTER.match(chr(code))}  # The same, and far quicker.
+
+
+def _plain_text(state: StateInline, silent: bool) -> bool:
+    sign = INLINE_SIGN.search(state.src, state.pos, state.posMax)
+    start, state.pos = state.pos, sign.start() if sign else state.posMax
+    if not silent:
+        state.pending += state.src[start : state.pos]
+    return state.pos > start
+
+
+PARSER.inline.ruler.at("text", _plain_text)
 
 
 def is_bare_code(text: str) -> bool:
@@ -44,7 +58,11 @@ def render_markdown(text: str) -> SafeString | None:
     lines = text.replace("\r\n", "\n").split("\n")
     html = CLEANER.clean(_blocks(PARSER.parse(text), lines))
     shown = unescape(TAG.sub("", re.sub(r'<li value="(\d+)">', r"\1", html)))
-    return show_invisible(html) if NOT_A_LETTER.sub("", shown) == NOT_A_LETTER.sub("", text) else None
+    return show_invisible(html) if _letters(shown) == _letters(text) else None
+
+
+def _letters(text: str) -> str:
+    return text.translate(ASCII_SIGNS) if text.isascii() else NOT_A_LETTER.sub("", text)
 
 
 def _blocks(tokens: Sequence[Token], lines: list[str]) -> str:

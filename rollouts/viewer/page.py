@@ -11,6 +11,7 @@ from rollouts.formats.chat_text import GUESSED
 from rollouts.transcript import Text, Transcript
 from rollouts.viewer.blocks import LONGEST_RENDERED, Block, Painter, PassageView
 from rollouts.viewer.guide import Guide, field_of, prompt_of
+from rollouts.viewer.markup import draw
 from rollouts.viewer.outline import Outline, outline_of
 from rollouts.viewer.passages import Passage, Section, Turn
 from rollouts.viewer.text import Mark, marked
@@ -68,6 +69,12 @@ class TranscriptView:
     outline: Outline | None
     facts: list[tuple[str, list[Block]]]
     files: list[tuple[SafeString, int, list[Block]]]
+
+    def drawn_turns(self) -> SafeString:
+        return draw("items", self.section, self.name, bool(self.url), self)
+
+    def drawn_outline(self) -> SafeString:
+        return draw("outline", self.outline or (), self.name)
 
 
 @dataclass

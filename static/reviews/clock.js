@@ -16,11 +16,16 @@ function count() {
   lookedAt = now;
 }
 
-async function report({ evenIfNone = false } = {}) {
+function takeSeconds() {
   count();
   const seconds = Math.max(0, Math.round(unsent / 1000));
-  if (!page || !(seconds || evenIfNone)) return;
   unsent -= seconds * 1000;
+  return seconds;
+}
+
+async function report() {
+  const seconds = page && takeSeconds();
+  if (!seconds) return;
   const response = await fetch(page.clock, {
     method: "POST",
     keepalive: true,
@@ -41,10 +46,13 @@ document.addEventListener("visibilitychange", () => {
   visible = !document.hidden;
   report();
 });
-// Before the form goes, so that a verdict is not counted before its last seconds are.
-document.addEventListener("submit", () => report(), { capture: true });
+// A verdict or a skip carries its last seconds, so that it is not counted before they are, nor its time estimated.
+addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (!(page && "judging" in page && "clocked" in form.dataset)) return report();
+  if (defaultPrevented) return;
+  const field = form.elements.seconds ?? form.appendChild(document.createElement("input"));
+  Object.assign(field, { type: "hidden", name: "seconds", value: takeSeconds() });
+});
 addEventListener("pagehide", () => report());
 setInterval(count, 1000);
 setInterval(report, REPORT_EVERY);
-// Tells the server that this attempt is being timed, so that it does not estimate.
-if (page && "judging" in page) report({ evenIfNone: true });

@@ -40,7 +40,10 @@ export class Draft {
     if (restores) this.restore(left, restoreQuotes);
     if (restores || "unsaved" in root.dataset) this.edited();
     if (this.unsaved || "restored" in root.dataset) this.unfold();
-    this.save();
+    // After a redirect, the server has only just renewed the lease and filled in the newest draft.
+    const [arrival] = performance.getEntriesByType("navigation");
+    if (this.unsaved || arrival?.type !== "navigate" || !arrival.redirectCount) this.save();
+    else this.saveIn(HEARTBEAT_MS);
 
     form.addEventListener("input", () => this.edited());
     this.conflict.addEventListener("click", ({ target }) => target.dataset.choose && this.choose(target.dataset.choose));

@@ -14,7 +14,8 @@ from accounts.models import Notification
 from reviews.actions.concerns import answer_concern, raise_concern
 from reviews.actions.dispatch import next_assignment
 from reviews.hours.length import words_to_read
-from reviews.models.hours import HoursDispute, Stint
+from reviews.models import Assignment
+from reviews.models.hours import Clock, HoursDispute, Stint
 from rollouts.transcript import Message, Text, ToolCall
 from rollouts.viewer.passages import Section
 from tests.cast import make_admin, make_user
@@ -22,6 +23,11 @@ from tests.reviews.work import CANARY, GOOD, REAL, UNSURE, Scene, form_data
 from tests.support.pages import sign_in
 
 pytestmark = pytest.mark.django_db
+
+SET_HIDDEN = """value => {
+  Object.defineProperty(document, "hidden", { value, configurable: true });
+  document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 @pytest.fixture
@@ -216,15 +222,12 @@ def test_the_page_counts_a_slow_reader_but_not_an_absent_one_or_a_hidden_tab(pag
         """window.reported = 0;
         const send = fetch;
         window.fetch = async (url, options) => {
-          if (!String(url).startsWith("/clock/") || options.body.get("seconds") === "0") return send(url, options);
+          if (!String(url).startsWith("/clock/")) return send(url, options);
           reported += Number(options.body.get("seconds"));
           return new Response();
         };"""
     )
-    with page.expect_response(re.compile("/clock/review/")) as first:
-        page.goto(live_server.url + reverse("review", args=[assignment.public_id]))
-    assignment.refresh_from_db()
-    assert (first.value.status, assignment.active_seconds) == (200, 0)
+    page.goto(live_server.url + reverse("review", args=[assignment.public_id]))
 
     def reported_after(seconds):
         page.clock.run_for(seconds * 1000)
@@ -233,7 +236,15 @@ def test_the_page_counts_a_slow_reader_but_not_an_absent_one_or_a_hidden_tab(pag
     assert reported_after(420) == 300
     page.keyboard.press("Shift")
     assert reported_after(60) == 360
-    page.evaluate(
-        "Object.defineProperty(document, 'hidden', {value: true});document.dispatchEvent(new Event('visibilitychange'))"
-    )
+    page.evaluate(SET_HIDDEN, True)
     assert reported_after(60) == 360
+
+    page.evaluate(SET_HIDDEN, False)
+    assert reported_after(7) == 360
+    Assignment.objects.filter(pk=assignment.pk).update(opened_at=timezone.now() - timedelta(minutes=9))
+    Clock.objects.create(user=assignment.auditor, counted_to=timezone.now() - timedelta(minutes=9))
+    page.check("[name=label][value=good]")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Submit verdict").click()
+    assignment.refresh_from_db()
+    assert (assignment.active_seconds, list(assignment.stints.values_list("seconds", "estimated"))) == (7, [(7, False)])

@@ -20,7 +20,9 @@ def one_review(client, auditor):
     fill_queue(auditor, REAL)
     response, counts["next"] = counted(lambda: client.get("/review/"))
     _, counts["page"] = counted(lambda: client.get(response.url))
-    _, counts["verdict"] = counted(lambda: client.post(response.url, {"label": "good"}))
+    draft = {"label": "good", "seen": '{"tab": 1}', "tab": "tab", "author": auditor.public_id}
+    _, counts["draft"] = counted(lambda: client.post(f"{response.url}keep/", draft))
+    _, counts["verdict"] = counted(lambda: client.post(response.url, {"label": "good", "seconds": 5}))
     _, counts["page after"] = counted(lambda: client.get(response.url))
     _, counts["weighing"] = counted(weigh_finished)
     return counts

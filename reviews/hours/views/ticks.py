@@ -6,9 +6,10 @@ from django.http import HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.http import Request
-from reviews.access import assignments_for, escalations_for, overseen_environments
+from reviews.access import escalations_for, overseen_environments
 from reviews.hours import clock
 from reviews.hours.access import is_paid_to_train
+from reviews.views.review import access_assignment
 
 BLANK_IMAGE = '<svg xmlns="http://www.w3.org/2000/svg"/>'
 
@@ -18,8 +19,7 @@ def training(request: Request) -> HttpResponse:
 
 
 def review(request: Request, public_id: UUID) -> HttpResponse:
-    assignment = get_object_or_404(assignments_for(request.user).select_related("auditor", "case"), public_id=public_id)
-    return _tick(request, clock.work_on_assignment(assignment))
+    return _tick(request, clock.work_on_assignment(access_assignment(request, public_id)))
 
 
 def case(request: Request, public_id: UUID) -> HttpResponse:

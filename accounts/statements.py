@@ -1,0 +1,93 @@
+"""Runs SQL that `accounts.prepared` has built, and turns its rows into what the queryset would have given."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import QuerySet, query
+from django.db.models.utils import create_namedtuple_class
+from psycopg import RawCursor
+
+# The driver's own limit of 100 is less than one review uses, and it would plan each of them again.
+PLANS_KEPT = 1000
+
+Shape = Callable[[Sequence[Any]], Any]
+
+
+class _Cursor(RawCursor[Any]):
+    def _send_query_prepared(self, name: bytes, pgq: Any, **options: Any) -> None:
+        self._query = pgq  # Django's query log reads this, and the driver sets it only for a first run.
+        super()._send_query_prepared(name, pgq, **options)
+
+    def take(self) -> list[Any]:
+        """The rows, of which it keeps no copy."""
+        fetched = self.fetchall()
+        self._reset(reset_query=False)
+        return fetched
+
+
+# By thread. A cursor that runs one statement only keeps what it learnt of the types of its values and columns.
+_cursors: WeakKeyDictionary[Any, dict[str, _Cursor]] = WeakKeyDictionary()
+
+
+def run(sql: str, params: Sequence[Any]) -> list[Any]:
+    """With the driver's own binding, so that PostgreSQL keeps the plan."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    database.close_if_health_check_failed()
+    if database.connection is None:
+        database.ensure_connection()
+    cursors = _cursors.setdefault(database, {})
+    with database.wrap_database_errors:
+        cursor = cursors.get(sql)
+        if cursor is None or cursor.connection is not database.connection:
+            database.connection.prepared_max = PLANS_KEPT
+            cursor = cursors[sql] = _Cursor(database.connection)
+        database._prepare_cursor(cursor).execute(sql, params)
+        return cursor.take()
+
+
+def reader_of(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]], list[Any]]:
+    """Django works this out for each answer. `compiler` has made the queryset's SQL."""
+    width, shape = compiler.col_count, _shape_of(queryset, compiler)
+    converters = compiler.get_converters([column for column, _, _ in compiler.select[:width]])
+
+    def read(fetched: list[Any]) -> list[Any]:
+        rows = compiler.apply_converters(fetched, converters) if converters else fetched
+        return [shape(row[:width]) for row in rows]
+
+    return read
+
+
+def _shape_of(queryset: Any, compiler: Any) -> Shape:
+    asked = queryset.query
+    names = list(asked.selected or [*asked.values_select, *asked.annotation_select])
+    match queryset._iterable_class:
+        case query.FlatValuesListIterable:
+            return lambda row: row[0]
+        case query.ValuesListIterable:
+            return tuple
+        case query.NamedValuesListIterable:
+            return create_namedtuple_class(*queryset._fields or names)._make  # type: ignore[attr-defined]
+        case query.ValuesIterable:
+            return lambda row: dict(zip(names, row, strict=True))
+    if queryset._prefetch_related_lookups:
+        raise TypeError("A prepared query cannot prefetch: give the related rows a query of their own.")
+    return _instance_of(compiler)
+
+
+def _instance_of(compiler: Any) -> Shape:
+    model, places = compiler.klass_info["model"], compiler.klass_info["select_fields"]
+    own = slice(places[0], places[-1] + 1)
+    names = [column.target.attname for column, _, _ in compiler.select[own]]
+    related = query.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+
+    def instance(row: Sequence[Any]) -> Any:
+        made = model.from_db(DEFAULT_DB_ALIAS, names, row[own])
+        for populator in related:
+            populator.populate(row, made)
+        for name, place in compiler.annotation_col_map.items():
+            setattr(made, name, row[place])
+        return made
+
+    return instance
