@@ -28,7 +28,7 @@ class OpenIDAdapter(DefaultSocialAccountAdapter):
         raise ImmediateHttpResponse(perform_login(request, user, redirect_url=sociallogin.get_redirect_url(request)))
 
     def on_authentication_error(self, request: HttpRequest, provider: Any, **cause: Any) -> NoReturn:
-        log.warning("An OpenID sign-in failed: %s, %s", cause["error"], type(cause["exception"]).__name__)
+        log.warning("An OpenID sign-in failed: %s", cause["exception"])
         reason = f"Signing in with {settings.OIDC_NAME} was cancelled, took too long or failed. Try again."
         raise ImmediateHttpResponse(refuse(request, reason))
 

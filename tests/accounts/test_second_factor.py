@@ -77,6 +77,8 @@ def test_a_requirement_binds_open_sessions_at_that_tier_and_above():
     assert is_signed_in(below)
     assert at.get("/").url == PAGE
     assert at.post(reverse("raise-concern"), headers={"HX-Request": "true"}).status_code == 403
+    covered = [client.get(reverse("presence")).json()["person"] is None for client in (at, above)]
+    assert covered == [False, True]  # Or the page that sets up the app would be covered too.
     set_up_app(at)
     assert is_signed_in(at)
     assert "Sign in again to set it up" in above.get(PAGE, follow=True).text
