@@ -30,7 +30,10 @@ async function report() {
     method: "POST",
     keepalive: true,
     body: new URLSearchParams({ seconds, ...("judging" in page && { judging: 1 }) }),
-    headers: { "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "" },
+    headers: {
+      "X-CSRFToken": document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1] ?? "",
+      "X-Background": "1", // It reports by itself, which must not put off an idle sign-out.
+    },
   }).catch(() => null);
   if (!response?.ok || response.redirected) unsent += seconds * 1000; // It goes with the next report.
 }
