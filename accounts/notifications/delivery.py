@@ -35,7 +35,7 @@ def deliver_due() -> None:
         try:
             _deliver(mailbox)
         except mail.NotSent as error:
-            logger.warning("E-mail was not sent, and will be tried again: %s", error.messages[0])
+            logger.warning("E-mail was not sent, and will be tried again. The admin's E-mail page says why.")
             wait = min(FIRST_RETRY * 2 ** min(mailbox.failures, 10), LONGEST_RETRY)
             this.update(failures=mailbox.failures + 1, error=error.messages[0], next_try_at=timezone.now() + wait)
             if isinstance(error, mail.ServerDown):

@@ -153,7 +153,7 @@ def sweep_names() -> set[str]:
 
 
 def last_backup() -> datetime | None:
-    return AuditEvent.objects.filter(kind="site.backed_up").order_by("-at").values_list("at", flat=True).first()
+    return AuditEvent.objects.filter(kind="site.backup_exported").order_by("-at").values_list("at", flat=True).first()
 
 
 def _pile(group: str, key: str, label: str, waiting: int, samples: list[BacklogSample]) -> Pile:

@@ -2,6 +2,8 @@
 
 import os
 
+from auditplatform.settings.host import PRODUCTION
+
 # Unset, /metrics answers nobody.
 METRICS_TOKEN = os.environ.get("METRICS_TOKEN", "")
 
@@ -18,5 +20,7 @@ LOGGING = {
         "django.request": {"level": "ERROR"},
         "gunicorn.error": {"propagate": True},
         "gunicorn.access": {"propagate": False},
+        # A log that is kept elsewhere then vouches for the audit trail.
+        "accounts.trail.chain": {"level": "INFO" if PRODUCTION else "NOTSET"},
     },
 }

@@ -143,5 +143,5 @@ def _store(ledger: Ledger, work: Work, through: int) -> None:
 
 
 def _failure(error: Exception) -> Result:
-    logger.warning("A monitor failed with %s.", type(error).__name__)  # Its message might quote the transcript.
+    logger.warning("A monitor failed.", exc_info=error)  # The log keeps its type and place, never its message.
     return Result(failure=f"It met a fault ({type(error).__name__}).")

@@ -23,7 +23,7 @@ class Command(BaseCommand):
         manifest = back_up(file)
         # Just before an upgrade, the trail's table may be older than this code.
         with suppress(ProgrammingError), transaction.atomic():
-            record(None, "site.backed_up", Site(pk=1), bytes=file.stat().st_size)
+            record(None, "site.backup_exported", Site(pk=1), bytes=file.stat().st_size)
         for name in manifest.missing_uploads:
             self.stderr.write(f"The upload {name} is missing from the storage, so it is not in the backup.")
         key = "SECRET_KEY" if os.environ.get("SECRET_KEY") else f"the secret key, {environment.secret_key_file()}"

@@ -30,6 +30,6 @@ class Manifest(msgspec.Struct):
         return f"{rows:,} rows in {len(self.tables)} tables and {uploads:,} upload{'' if uploads == 1 else 's'}"
 
 
-def key_fingerprint() -> str:
+def key_fingerprint(key: str) -> str:
     """Tells whether two sites have the same SECRET_KEY, without giving it."""
-    return salted_hmac("backup.fingerprint", "", algorithm="sha256").hexdigest()[:16]
+    return salted_hmac("backup.fingerprint", "", secret=key, algorithm="sha256").hexdigest()[:16]

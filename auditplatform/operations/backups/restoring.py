@@ -6,6 +6,7 @@ from zipfile import BadZipFile, ZipFile
 
 import msgspec
 import psycopg
+from django.conf import settings
 from django.contrib.contenttypes.models import ContentType
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -13,9 +14,10 @@ from django.db import DatabaseError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from auditplatform.local import environment
 from auditplatform.local.lifetime import wait_for
 from auditplatform.operations.backups import schema
-from auditplatform.operations.backups.manifest import FORMAT, MANIFEST, BackupError, Manifest
+from auditplatform.operations.backups.manifest import FORMAT, MANIFEST, BackupError, Manifest, key_fingerprint
 from auditplatform.operations.backups.schema import quoted, run
 from auditplatform.operations.backups.writing import BLOCK
 
@@ -34,11 +36,13 @@ FOREIGN_KEYS = """
 """
 
 
-def restore(path: Path, *, overwrite: bool = False) -> Manifest:
+def restore(path: Path, *, overwrite: bool = False, without_key: bool = False) -> Manifest:
     """Leaves the database at the backup's version. Migrating it on is the caller's job."""
     manifest = _checked(path)
     if not overwrite and _holds_data():
         raise BackupError("This site holds data already. Back it up, then add --overwrite to replace all of it.")
+    if not without_key:
+        _check_key(manifest)
     # An import that was under way would carry on, and write into the restored rows.
     if not wait_for(_is_alone, seconds=1):
         raise BackupError("The database is in use. Stop the web server, the workers and the scheduler, and try again.")
@@ -80,6 +84,15 @@ def _checked(path: Path) -> Manifest:
     if set(manifest.migrations) - set(loader.disk_migrations):
         raise BackupError(NEWER.format(path))
     return manifest
+
+
+def _check_key(manifest: Manifest) -> None:
+    if manifest.key_fingerprint not in map(key_fingerprint, [settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS]):
+        raise BackupError(
+            "This site's secret key is not the one that the backup was made under. Set SECRET_KEY to that one, or put "
+            f"it in {environment.secret_key_file()}. If it is lost, add --without-key: the audit trail so far can then "
+            "not be verified, and second factors, webhooks and the assistant's key must be set up again."
+        )
 
 
 def _holds_data() -> bool:

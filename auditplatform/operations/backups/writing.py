@@ -7,6 +7,7 @@ from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
@@ -74,7 +75,7 @@ def _write(archive: ZipFile, lost: set[str]) -> Manifest:
     manifest = Manifest(
         format=FORMAT,
         made_at=made_at.isoformat(timespec="seconds"),
-        key_fingerprint=key_fingerprint(),
+        key_fingerprint=key_fingerprint(settings.SECRET_KEY),
         migrations=sorted(schema.applied_migrations()),
         tables={name: _write_table(archive, name, tables[name]) for name in tables if name not in LEFT_EMPTY},
         sequences=schema.sequences(),

@@ -109,7 +109,7 @@ def test_an_older_backup_is_loaded_into_the_tables_of_its_own_version(file, tmp_
     back_up(file)
 
     def make_old(manifest, members):
-        manifest.update(migrations=[first], sequences={})
+        manifest.update(migrations=[first], sequences={}, key_fingerprint="of a lost key")
         manifest["tables"] = {
             "django_content_type": {"columns": ["id", "name", "app_label", "model"], "rows": 1},
             "django_migrations": {"columns": ["id", "app", "name", "applied"], "rows": 1},
@@ -118,7 +118,7 @@ def test_an_older_backup_is_loaded_into_the_tables_of_its_own_version(file, tmp_
         members["tables/django_migrations"] = b"1\tcontenttypes\t0001_initial\t2026-01-01\n"
 
     rewrite(file, make_old)
-    restore(file)
+    restore(file, without_key=True)
 
     assert list(MigrationRecorder(connection).applied_migrations()) == [first]
     assert schema.run("SELECT name FROM django_content_type") == [("a column since removed",)]
@@ -161,7 +161,7 @@ def test_a_backup_is_of_one_moment_while_others_write(file, monkeypatch, setting
     assert "1 upload to" in said.getvalue()
     assert "SECRET_KEY" in said.getvalue()
     assert "missing" not in said.getvalue()
-    assert AuditEvent.objects.filter(kind="site.backed_up").count() == 1
+    assert AuditEvent.objects.filter(kind="site.backup_exported").count() == 1
 
     other = connections.create_connection("default")
     other.ensure_connection()
@@ -169,10 +169,12 @@ def test_a_backup_is_of_one_moment_while_others_write(file, monkeypatch, setting
         call_command("restore", file, "--overwrite")
     other.close()
     settings.SECRET_KEY = "another key"
+    with pytest.raises(CommandError, match="secret key is not the one"):
+        call_command("restore", file, "--overwrite")
+    settings.SECRET_KEY_FALLBACKS = ["only-for-tests"]
     assert restoring.wait_for(restoring._is_alone, seconds=30)
     call_command("restore", file, "--overwrite", stdout=said, stderr=said)
 
-    assert "secret key is not the one" in said.getvalue()
     assert not Domain.objects.filter(name="Too late").exists()
     assert list(Upload.objects.order_by("pk").values_list("bundle", flat=True)) == ["", staying.bundle.name]
     assert (User.objects.count(), AuditEvent.objects.latest("pk").kind) == (2, "site.restored")
