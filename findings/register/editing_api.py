@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from findings.register import actions
 from findings.register.access import findings_for, possible_owners
-from findings.register.causes import real_rollouts, suggestions_for
+from findings.register.causes import Suggestion, real_rollouts, suggestions_for
 from findings.register.models import Entry, Finding, Fix, Kind, Severity, State
 from scopes.api.calls import environment_of, owner_of, researchers_environments
 from scopes.api.inputs import Input, Named, body_in, query_in
@@ -84,7 +84,10 @@ class SuggestionSerializer(serializers.Serializer[Any]):
     cause = serializers.CharField()
     title = serializers.CharField()
     kind = serializers.CharField()
-    rollouts = serializers.IntegerField(source="rollouts.__len__")
+    rollouts = serializers.SerializerMethodField()
+
+    def get_rollouts(self, suggestion: Suggestion) -> int:
+        return len(suggestion.rollouts)
 
 
 class SuggestionsSerializer(serializers.Serializer[Any]):

@@ -17,6 +17,7 @@ from rollouts.models import Import, Rollout
 from scopes.models import Environment
 
 LARGEST_BODY = limits.ROLLOUT_BYTES
+STORED_AT_ONCE = 350  # Fewer than a request usually has, so that PostgreSQL stores some while the rest are read.
 
 
 class TooLarge(exceptions.APIException):
@@ -58,7 +59,7 @@ def accept_batch(*, actor: User, environment: Environment, run_name: str, rows: 
 
     job, report = start_import(actor=actor, environment=environment, run_name=run_name, name=Import.BY_API), Report()
     with claim(job):
-        job = run_import(job, read_native(good, Import.BY_API, report), report)
+        job = run_import(job, read_native(good, Import.BY_API, report), report, batch_rows=STORED_AT_ONCE)
     problems += [{"index": one["line"] and one["line"] - 1, "message": one["message"]} for one in job.problems]
     problems.sort(key=lambda one: one["index"] or 0)
     return {"rollouts": job.read, "added": job.added, "problems": problems, "warnings": job.warnings}

@@ -126,13 +126,17 @@ def api_names():
     return {name for name, _ in api_calls()} - {"api-schema"}
 
 
-def walk(scene, client, methods=METHODS, names=None):
+def walk_api(scene, client):
+    return walk(scene, client, API_METHODS, api_names(), only=api_calls())
+
+
+def walk(scene, client, methods=METHODS, names=None, only=None):
     """What each URL answers to each method. Every request starts from the same rows and cookies."""
     inputs, answers, cookies = calls(scene), {}, client.cookies
     for name in names or [route.name for route in routes()]:
         given = scene.arguments[RULES[name][0]] if RULES[name][0] else []
         url = reverse(name, args=given if isinstance(given, list) else [given])
-        for method in methods:
+        for method in (each for each in methods if only is None or (name, each) in only):
             for number, data in enumerate(inputs.get((name, "GET" if method == "HEAD" else method), [{}])):
                 options = {} if method in ("GET", "HEAD") else {"content_type": "application/json"}
                 client.cookies = deepcopy(cookies)
@@ -252,9 +256,8 @@ def test_no_url_gives_a_trainer_the_words_of_a_scope_or_a_verdict(planted):
     sentinels = {sentinel(place) for place in IN_THE_API + ON_PAGES}
 
     # The door is open for a researcher: each call works, and each sentinel is there to be read.
-    by_token = walk(planted, caller(planted.researcher), API_METHODS, api_names())
-    tried = {request: one for request, one in by_token.items() if request[:2] in api_calls()}
-    assert {request: one.body for request, one in tried.items() if one.status not in (200, 201, 204)} == {}
+    by_token = walk_api(planted, caller(planted.researcher))
+    assert {request: one.body for request, one in by_token.items() if one.status not in (200, 201, 204)} == {}
     assert set(found_in(by_token, sentinels)) >= {sentinel(place) for place in IN_THE_API}
     session = Client()
     session.force_login(planted.researcher)
@@ -268,8 +271,8 @@ def test_no_url_gives_a_trainer_the_words_of_a_scope_or_a_verdict(planted):
 
 
 def test_a_read_only_token_reads_all_and_changes_nothing(planted):
-    answers = walk(planted, caller(planted.researcher, "reader"), API_METHODS, api_names())
-    statuses = {(method, one.status) for (name, method, _), one in answers.items() if (name, method) in api_calls()}
+    answers = walk_api(planted, caller(planted.researcher, "reader"))
+    statuses = {(method, one.status) for (_, method, _), one in answers.items()}
     assert statuses == {("GET", 200), ("POST", 403), ("PUT", 403), ("PATCH", 403)}
 
 
@@ -279,9 +282,9 @@ def test_a_researchers_token_stays_within_its_environments_and_its_owners_cleara
     elsewhere, everywhere = caller(planted.researcher, environments=[make_environment()]), caller(planted.researcher)
 
     def check(client):
-        answers = walk(planted, client, API_METHODS, api_names())
+        answers = walk_api(planted, client)
         del answers["api-environments", "POST", 0]  # It names none that exists.
-        opened = {key[:2] for key, one in answers.items() if key[:2] in api_calls() and one.status != 404}
+        opened = {key[:2] for key, one in answers.items() if one.status != 404}
         assert opened == {(f"api-{name}", "GET") for name in lists}
         assert found_in(answers, {f'"{text}"' for text in known}) == {}
         pages = {name: json.loads(answers[f"api-{name}", "GET", 0].body)["results"] for name in lists[1:]}
@@ -304,7 +307,7 @@ def test_a_verdict_changes_no_byte_but_the_word_of_a_gate_that_it_shuts(planted,
                 case = review(planted.reviewer, judgement).case
                 case.refresh_from_db()
                 assert (case, case.decision.outcome) == (planted.open_case, judgement.label)
-            answers = walk(planted, planted.trainer, API_METHODS, api_names())
+            answers = walk_api(planted, planted.trainer)
             answers |= walk(planted, planted.trainer, ["GET"]) if everything else {}
             transaction.set_rollback(True)
         return answers

@@ -22,10 +22,10 @@ def test_after_a_429_nothing_is_sent_until_retry_after_has_passed(stub, monkeypa
 
 def test_a_throttle_opens_no_gate_and_loses_no_rollout(stub, connect):
     stub.fault = lambda path, body: (429, {"detail": "Too many."})
-    client = connect(stub.url, give_up_after=0)
+    client = connect(stub.url, continue_if_unreachable_for=0)
     assert client.check_gate(10) == "wait"
 
-    client.log({"id": "a", "messages": [{"role": "assistant", "content": "4"}]})
+    client.send({"id": "a", "messages": [{"role": "assistant", "content": "4"}]})
     assert (client.close(0.1), client.refused) == (False, 0)
     stub.fault = lambda path, body: None
     assert connect(stub.url).flush(30)

@@ -298,8 +298,8 @@ def test_bad_questions_are_refused():
     other, unknown = (lab.post(2, environments=[slug]) for slug in (make_environment().slug, "no-such"))
     assert (other.status_code, other.content) == (404, unknown.content)
     for step in (-1, 2**63, "soon"):
-        assert list(lab.post(step).json()) == ["step"]
-    assert list(lab.post(2, environments=[]).json()) == ["environments"]
+        assert list(lab.post(step).json()["faults"]) == ["step"]
+    assert list(lab.post(2, environments=[]).json()["faults"]) == ["environments"]
 
 
 def test_neither_a_poll_nor_the_page_grows_with_the_gates(client):

@@ -282,7 +282,7 @@ def test_a_change_goes_from_yaml_to_approval_by_api(desk):
         return author.put(desk.api + query, text.replace(N1, "Mine."), content_type="application/yaml")
 
     assert (put("?dry_run=true").json()["needs_approval"], put("?dryrun=true").status_code) == (True, 400)
-    assert author.get(desk.api + "proposals/").json() == []
+    assert author.get(desk.api + "proposals/").json()["results"] == []
     [url] = {f"/api/v1/proposals/{put().json()['proposal']}/" for _ in range(2)}
     read = approver.get(url).json()
     assert yaml.safe_load(approver.get(url, {"format": "yaml"}).text) == read

@@ -321,7 +321,7 @@ def test_an_auditor_is_not_shown_the_stage_and_a_token_asks_only_about_its_own(l
     trainer = caller(life.second, "trainer", [make_environment()])
     other, missing = (trainer.get("/api/v1/cleared/", {"environment": s}) for s in (life.environment.slug, "none"))
     assert (other.status_code, other.content) == (404, missing.content)
-    assert trainer.get("/api/v1/cleared/").json() == {"environment": ["This field is required."]}
+    assert trainer.get("/api/v1/cleared/").json()["faults"] == {"environment": "This field is required."}
 
 
 def test_whoever_must_sign_is_told_and_nobody_else(life):

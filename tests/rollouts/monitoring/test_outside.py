@@ -56,7 +56,7 @@ def test_bad_results_are_named_and_the_good_ones_kept(researcher, part):
         {"index": 1, "message": "The passage is not in this rollout. Copy it from one message, word for word."},
     ]
     assert counts(Monitor.objects.get(kind="outside")) == (1, 1, 1)
-    assert send(client, part, {"id": "r0"}).json() == {"results": {"0": {"flagged": ["This field is required."]}}}
+    assert send(client, part, {"id": "r0"}).json()["faults"] == {"results.0.flagged": "This field is required."}
     assert "no clause “N9”" in send(client, part, results[2], scanner="Other", clause="N9").json()["detail"]
 
 
