@@ -10,7 +10,8 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from reviews.models import Assignment, Case, Verdict
-from rollouts.models import Rollout, StoredTranscript, note_transcripts
+from rollouts.models import Rollout, StoredTranscript
+from rollouts.reads import note_transcripts
 from rollouts.transcript import Transcript, unpack
 from rollouts.viewer.data import find_json, plain_label, render_data
 from rollouts.viewer.page import excerpt

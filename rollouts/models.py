@@ -1,15 +1,13 @@
-from collections.abc import Collection
-
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
 from accounts.models import PublicModel, User
 from accounts.prepared import prepared
-from accounts.trail import reads
 from rollouts.assistant.models import AssistantEndpoint  # noqa: F401
 from rollouts.lineage import models as lineage  # noqa: F401
 from rollouts.monitoring import models as monitoring  # noqa: F401
+from rollouts.reads import note_transcripts
 from rollouts.transcript import Transcript, unpack
 from rollouts.uploads.models import SavedMapping, Upload  # noqa: F401 (Django finds an app's models here)
 from scopes.models import Environment, EnvironmentVersion
@@ -194,16 +192,6 @@ class Rollout(PublicModel):
     def transcript(self) -> Transcript:
         note_transcripts(self.pk)
         return unpack(bytes(_body(self.pk)[0]))
-
-
-def note_transcripts(*rollout_ids: int) -> None:
-    """For the audit trail, where their words are shown without `transcript()`: in bulk, or from a copy."""
-    reads.note(_transcript_reads, *rollout_ids)
-
-
-def _transcript_reads(pks: Collection[int]) -> list[reads.Read]:
-    ids = Rollout.objects.filter(pk__in=pks).values_list("public_id", "part__environment__public_id")
-    return [reads.Read("transcript.read", "rollout", *pair) for pair in ids]
 
 
 class StoredTranscript(models.Model):

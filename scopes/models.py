@@ -128,8 +128,8 @@ def note_scopes_of(*environment_ids: int) -> None:
 
 
 def _current_scope_reads(environment_ids: Collection[int]) -> list[reads.Read]:
-    scopes = ScopeVersion.objects.filter(environment__in=environment_ids).order_by("environment", "-number")
-    return _scope_reads(scopes.distinct("environment").values_list("pk", flat=True))
+    scopes = ScopeVersion.objects.filter(environment__in=environment_ids).order_by("environment_id", "-number")
+    return _scope_reads(scopes.distinct("environment_id").values_list("pk", flat=True))
 
 
 def _scope_reads(pks: Collection[int]) -> list[reads.Read]:

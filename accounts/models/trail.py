@@ -1,7 +1,6 @@
 import hmac
 import json
 from decimal import Decimal
-from typing import Any
 
 import pgtrigger
 from django.contrib.postgres.indexes import OpClass
@@ -43,10 +42,6 @@ class AuditEvent(models.Model):
                 name="chained_once", operation=pgtrigger.Update, condition=pgtrigger.Q(old__number__isnull=False)
             ),
         ]
-
-    def save(self, **options: Any) -> None:
-        self.signature = signature_of(self)
-        super().save(**options)
 
 
 def content_of(event: AuditEvent) -> bytes:

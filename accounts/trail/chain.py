@@ -72,7 +72,9 @@ def _link_some() -> int:
             head = Head(head.number + 1, _link(key, head.link, head.number + 1, content_of(event)))
             heads.append(head)
         cursor.execute(LINK, [[*map(_id, waiting)], [one.number for one in heads], [one.link for one in heads]])
-    transaction.on_commit(lambda: logger.info("The audit trail's head is %s", head))
+    # As numbers, since the log withholds text.
+    told = ("The audit trail's head is %d-%064x", head.number, int.from_bytes(head.link))
+    transaction.on_commit(lambda: logger.info(*told))
     return len(waiting)
 
 

@@ -9,27 +9,29 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db import connection, models
+from django.db import models
 from django.db.models.query_utils import DeferredAttribute
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 
 from accounts.models import AuditEvent, User
 from accounts.models.trail import signature_of
+from accounts.statements import run
 from accounts.trail.lines import is_export, record, recorded
 
 # One person's reading of one thing is one line for this long, however many fragments and reloads it takes.
 SITTING = timedelta(minutes=10)
 INSERT = """
     INSERT INTO accounts_auditevent (at, actor_id, kind, target_type, target_id, details, signature)
-    SELECT %(at)s, %(actor)s, kind, target_type, target_id, details, decode(signature, 'hex')
-    FROM jsonb_to_recordset(%(lines)s)
+    SELECT $1::timestamptz, $2::bigint, kind, target_type, target_id, details, decode(signature, 'hex')
+    FROM jsonb_to_recordset($3::jsonb)
         AS new(kind text, target_type text, target_id text, details jsonb, signature text)
     WHERE NOT EXISTS (
         SELECT FROM accounts_auditevent old
-        WHERE old.target_id = new.target_id AND old.at > %(since)s AND old.actor_id = %(actor)s AND old.kind = new.kind
-        OFFSET 0
+        WHERE old.target_id = new.target_id AND old.at > $4 AND old.actor_id = $2 AND old.kind = new.kind
+        OFFSET 0 -- Keeps it a look-up in the index for each line.
     )
+    RETURNING id
 """
 
 
@@ -38,7 +40,7 @@ class Read:
     kind: str
     target_type: str
     target: UUID
-    environment: UUID
+    environment: UUID | None = None
 
 
 Namer = Callable[[Collection[int]], Iterable[Read]]
@@ -52,7 +54,7 @@ class _Reading:
     def reads(self) -> list[Read]:
         if self.noted and self.named_as:
             return [self.named_as]
-        return [read for namer, pks in self.noted.items() for read in namer(pks)]
+        return list(dict.fromkeys(read for namer, pks in self.noted.items() for read in namer(pks)))
 
 
 _reading: ContextVar[_Reading | None] = ContextVar("reading", default=None)
@@ -62,6 +64,11 @@ def note(namer: Namer, *pks: int) -> None:
     """The text of these rows may reach the person who asked. Outside a request it does nothing."""
     if pks and (reading := _reading.get()):
         reading.noted.setdefault(namer, set()).update(pks)
+
+
+def note_upload(upload: UUID) -> None:
+    """Its transcripts are no rollouts yet."""
+    note(lambda _: [Read("transcript.read", "upload", upload)], 0)
 
 
 def name_as_assignment(assignment: UUID, environment: UUID) -> None:
@@ -143,9 +150,8 @@ def _write(actor: User, reads: list[Read], way: dict[str, str]) -> None:
     now, lines = timezone.now(), []
     for read in reads:
         line = {"kind": read.kind, "target_type": read.target_type, "target_id": str(read.target)}
-        details = {"environment": str(read.environment), **way}
+        details = way | ({"environment": str(read.environment)} if read.environment else {})
         signature = signature_of(AuditEvent(at=now, actor_id=actor.pk, details=details, **line))
         lines.append({**line, "details": details, "signature": signature.hex()})
     if lines:
-        with connection.cursor() as cursor:
-            cursor.execute(INSERT, {"at": now, "since": now - SITTING, "actor": actor.pk, "lines": json.dumps(lines)})
+        run(INSERT, [now, actor.pk, json.dumps(lines), now - SITTING])

@@ -26,7 +26,7 @@ KINDS = """
         SELECT (SELECT min(kind) FROM accounts_auditevent WHERE kind > kinds.kind) FROM kinds WHERE kind IS NOT NULL
     ) SELECT kind FROM kinds WHERE kind IS NOT NULL
 """
-CANARY_NOUNS = ("canary.", "case.")
+CANARY_NOUNS = ("canary.", "case.", "transcript.")
 
 
 def may_be_served_canaries(user: User) -> bool:

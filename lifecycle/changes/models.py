@@ -1,8 +1,9 @@
 from django.db import models
 
 from accounts.models import PublicModel, User, append_only
+from accounts.trail.reads import NotedTextField
 from reviews.models import Case, Ruling
-from scopes.models import Environment, ScopeVersion
+from scopes.models import Environment, ScopeVersion, note_scopes
 
 
 class Proposal(PublicModel):
@@ -28,13 +29,16 @@ class Revision(PublicModel):
 
     proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="revisions")
     base = models.ForeignKey(ScopeVersion, models.PROTECT, related_name="+", help_text="The version that they edited.")
-    purpose = models.TextField()
+    purpose = NotedTextField()
     clauses = models.JSONField(help_text="Each clause's kind, text and key. A new clause has no key yet.")
     note = models.TextField()
 
     class Meta:
         ordering = ["id"]
         triggers = append_only()
+
+    def note_read(self) -> None:
+        note_scopes(self.base_id)
 
 
 class Remark(PublicModel):

@@ -1,9 +1,11 @@
+from accounts.trail.reads import not_shown
 from lifecycle.portfolio.models import Concern
 from lifecycle.portfolio.scopes import read_scopes
 from lifecycle.portfolio.signals import conflicts, in_use, uses_by_tag
 from scopes.models import Environment
 
 
+@not_shown()
 def is_in_the_clear(environment: Environment) -> bool:
     """At every tier, whoever asks. So it is one bare answer, which tells neither what stands in the way nor where."""
     if environment.portfolio_concerns.filter(closed_at=None).exists():

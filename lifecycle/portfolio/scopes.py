@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from lifecycle.portfolio.access import current_scopes
 from lifecycle.portfolio.models import Tag, Tagging
-from scopes.models import Clause, ClauseKind, Environment, ScopeVersion
+from scopes.models import Clause, ClauseKind, Environment, ScopeVersion, note_scopes
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ def read_scopes(environments: QuerySet[Environment]) -> list[TaggedScope]:
     for tagging in Tagging.objects.filter(environment__in=environments).select_related("tag").order_by("tag__name"):
         taggings[tagging.environment_id, tagging.key].append(tagging)
     clauses = defaultdict(list)
+    note_scopes(*(scope.pk for scope in versions.values()))
     in_force = Clause.objects.filter(scope__in=versions.values())
     for owner, key, kind, text in in_force.values_list("scope__environment", "key", "kind", "text"):
         clauses[owner].append(TaggedClause(key, kind, text, taggings[owner, key]))

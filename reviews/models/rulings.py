@@ -1,7 +1,8 @@
 from django.db import models
 
 from accounts.models import PublicModel, User, append_only
-from scopes.models import Environment
+from accounts.trail.reads import NotedTextField
+from scopes.models import Environment, note_scopes_of
 
 
 class Ruling(PublicModel):
@@ -9,12 +10,15 @@ class Ruling(PublicModel):
 
     environment = models.ForeignKey(Environment, models.PROTECT, related_name="rulings")
     clause = models.CharField(max_length=12, help_text="The key, which outlives a scope's versions.")
-    text = models.TextField()
+    text = NotedTextField()
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
 
     class Meta:
         ordering = ["id"]
         triggers = append_only()
+
+    def note_read(self) -> None:
+        note_scopes_of(self.environment_id)
 
 
 class RulingWithdrawal(PublicModel):

@@ -1,6 +1,8 @@
 from django.db import models
 
 from accounts.models import PublicModel
+from accounts.trail.reads import NotedTextField
+from rollouts.reads import note_transcripts
 from scopes.models import Environment
 
 
@@ -55,7 +57,7 @@ class Flag(models.Model):
     where = models.TextField(blank=True, help_text="As the viewer names a place: address:start:end.")
     turn = models.TextField(blank=True)
     clause_key = models.CharField(max_length=12, blank=True, help_text="If the monitor named one for this flag.")
-    passage = models.TextField()
+    passage = NotedTextField()
     reason = models.TextField(blank=True)
 
     objects = LiveFlags()
@@ -67,6 +69,9 @@ class Flag(models.Model):
             models.Index(fields=["monitor", "part", "rollout"], name="flag_by_monitor"),
             models.Index(fields=["part", "rollout"], name="flag_by_part"),
         ]
+
+    def note_read(self) -> None:
+        note_transcripts(self.rollout_id)
 
 
 class Look(models.Model):

@@ -12,6 +12,7 @@ from rollouts.models import Rollout
 from rollouts.monitoring import arrivals
 from rollouts.monitors.base import Flag, Outcome, Quiet, flag_line
 from rollouts.monitors.reading import Reading
+from rollouts.reads import note_transcripts
 from rollouts.transcript import unpack
 from rollouts.viewer.guide import compiled
 from scopes.models import Environment
@@ -74,6 +75,7 @@ def preview(environment: Environment, pattern: str, looks_in: str) -> Preview:
             break
     result.matched = len(found)
     shown = sorted(found)[:: max(1, len(found) // PREVIEW_SHOWN)][:PREVIEW_SHOWN]
+    note_transcripts(*shown)
     rollouts = Rollout.objects.filter(pk__in=shown).select_related("part__run").order_by("pk")
     result.examples = [(rollout, found[rollout.pk]) for rollout in rollouts]
     return result

@@ -7,6 +7,7 @@ from django.shortcuts import redirect, render
 
 from accounts.http import Request
 from accounts.jobs import enqueue
+from accounts.trail.reads import note_upload
 from rollouts.formats import Mapping
 from rollouts.formats.mapping import paths, preview
 from rollouts.formats.mapping.guess import lay_out
@@ -48,6 +49,7 @@ def preview_page(request: Request, upload: Upload) -> HttpResponse:
         if "import" in request.POST and not request.htmx and _started(request, upload, form, mapping, tried):
             return redirect("pending-upload", upload.public_id)
 
+    note_upload(upload.public_id)
     guess = lay_out(sample.rows, Mapping())
     number = _position(request.POST.get("rollout", "0"), len(tried.records))
     record = tried.records[number] if tried.records else None

@@ -1,3 +1,4 @@
+import csv
 from datetime import timedelta
 
 import pytest
@@ -6,9 +7,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.actions import set_clearance
-from accounts.models import AuditEvent
+from accounts.models import AuditEvent, User
 from accounts.sentences import describe
-from accounts.trail import record
+from accounts.trail import record, search
 from scopes.actions import grant, update_environment
 from scopes.models import Role
 from tests.cast import make_admin, make_environment, make_researcher, make_user, tier
@@ -62,10 +63,32 @@ def test_the_trail_is_filtered_and_paged(client):
         record(admin, "auditor.paused", user)
     client.force_login(admin)
 
-    def count(**query):
-        return len(client.get(reverse("audit-trail"), query).context["lines"])
+    def pages(**query):
+        shown = client.get(reverse("audit-trail"), query).context
+        return [len(shown["lines"]), *(pages(**query | {"after": shown["after"]}) if shown["after"] else [])]
 
-    assert (count(), count(page=2), count(about="scope")) == (50, 3, 1)
-    assert count(person=user.public_id, page=2) == count(person=admin.public_id, page=2) == 1
-    assert count(id=str(environment.public_id)[:8]) == 2
-    assert count(until="2020-01-01") == count(since="soon") == count(person="nobody") == 0
+    assert (pages(about="auditor"), pages(about="scope"), pages(about="reads")) == ([50, 1], [1], [0])
+    assert pages(person=user.public_id) == pages(about="auditor", person=admin.public_id) == [50, 1]
+    assert pages(id=str(environment.public_id)[:8]) == [2]
+    assert pages(until="2020-01-01") == pages(since="soon") == pages(person="nobody") == [0]
+    assert pages(about="auditor", since="0001-01-01", until="9999-12-31", after="damagéd") == [50, 1]
+
+
+def test_the_export_is_filtered_streamed_safe_and_recorded(client, monkeypatch):
+    monkeypatch.setattr(search, "LINES_AT_A_TIME", 2)
+    admin, now = make_admin(), timezone.now()
+    User.objects.filter(pk=admin.pk).update(name="=1+1")
+    monkeypatch.setattr(AuditEvent._meta.get_field("at"), "get_default", lambda: now)  # Ties must not lose a line.
+    for n in range(5):
+        record(admin, "auditor.paused", admin, n=n)
+    client.force_login(admin)
+
+    response = client.get(reverse("export-trail"), {"about": "auditor"})
+
+    rows = list(csv.DictReader(response.getvalue().decode("utf-8-sig").splitlines()))
+    assert response.streaming
+    assert [(row["Who"], row["Details"]) for row in rows] == [("'=1+1", f'{{"n": {n}}}') for n in (4, 3, 2, 1, 0)]
+    assert client.get(reverse("audit-trail"), {"about": "exports"}).context["lines"][0].details == [
+        ("about", "auditor")
+    ]
+    assert "Enter a valid date" in client.get(reverse("export-trail"), {"since": "soon"}).text

@@ -170,3 +170,11 @@ def test_it_takes_an_admin_who_is_cleared_for_the_tier(receiver, webhook, client
     client.force_login(uncleared)
     assert webhook.host not in client.get(reverse("webhooks")).text
     assert client.post(reverse("try-webhook", args=[webhook.public_id])).status_code == 404
+
+
+def test_the_secret_is_stored_sealed_and_nothing_is_sent_once_its_key_is_lost(receiver, webhook, settings):
+    assert webhook.secret.removeprefix("whsec_") not in str(type(webhook).objects.values().get())
+    settings.SECRET_KEY = "another"
+    tell()
+    deliver_due()
+    assert (receiver.heard, "another SECRET_KEY" in Delivery.objects.get().trouble) == ([], True)

@@ -16,6 +16,7 @@ from reviews.canaries.access import plantable_rollouts
 from reviews.canaries.grafting import likeliest_hosts
 from rollouts.copies import opening_of
 from rollouts.guides.lookup import view_rollout
+from rollouts.reads import note_transcripts
 from rollouts.viewer.text import marked
 
 TASK_SHOWN = 200
@@ -23,9 +24,9 @@ TASK_SHOWN = 200
 
 def _choose_task(request: Request, probe: Probe) -> HttpResponse:
     assert probe.rollout
-    hosts = [
-        (host.public_id, marked(task[-TASK_SHOWN:])) for host, task in likeliest_hosts(request.user, probe.rollout)
-    ]
+    likeliest = likeliest_hosts(request.user, probe.rollout)
+    note_transcripts(*(host.pk for host, _ in likeliest))
+    hosts = [(host.public_id, marked(task[-TASK_SHOWN:])) for host, task in likeliest]
     context = {"environment": probe.environment, "probe": probe, "hosts": hosts}
     return render(request, "lifecycle/redteam/choose_task.html", context)
 

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
+from accounts.trail.reads import name_as_assignment
 from reviews.calibration import feedback
 from reviews.calibration.access import feedback_items_for
 from reviews.forms import NoteForm
@@ -59,6 +60,7 @@ def item(request: Request, public_id: UUID) -> HttpResponse:
             messages.success(request, "Your dispute is sent. You will be told how it ends.")
             return redirect("feedback-item", public_id)
     assignment = shown.verdict.assignment
+    name_as_assignment(assignment.public_id, assignment.case.environment.public_id)
     context = {
         "id": assignment.public_id,
         "task_name": assignment.case.environment.name,

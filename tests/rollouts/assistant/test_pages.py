@@ -201,3 +201,12 @@ def test_only_an_admin_who_is_cleared_for_a_tier_may_allow_it(endpoint):
         with pytest.raises(ValidationError, match=reason):
             actions.set_endpoint(actor=actor, address=endpoint.address, model="small", highest_tier=tier(2))
     assert not AssistantEndpoint.objects.exists()
+
+
+def test_the_key_is_stored_sealed_and_nothing_is_sent_once_it_cannot_be_read(client, endpoint, settings):
+    endpoint.allow(key="k-secret")
+    assert "k-secret" not in str(AssistantEndpoint.objects.values().get())
+    settings.SECRET_KEY = "another"
+    client.force_login(make_admin())
+    assert "needs its key to be entered again" in client.post(SETTINGS, {"do": "test"}, follow=True).text
+    assert endpoint.received == []
