@@ -6,6 +6,7 @@ from accounts.jobs import enqueue
 from rollouts import locks
 from rollouts.models import RunPart
 from rollouts.monitoring import language_model, roster, scanning
+from rollouts.monitoring.giving_way import give_way
 
 TURN_SECONDS = 10  # Then a job goes to the back of the queue, so that a large run keeps no worker to itself.
 
@@ -17,8 +18,10 @@ def scan(part_id: int) -> None:
     with locks.claim(locks.SCAN, part_id) as claimed:
         if not part or not claimed:
             return
-        while (more := scanning.scan_batch(part)) and time.monotonic() < deadline:
-            pass
+        more = True
+        while more and time.monotonic() < deadline:
+            give_way(part)
+            more = scanning.scan_batch(part)
     if more:
         enqueue(scan, part_id)
 
