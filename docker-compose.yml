@@ -60,7 +60,7 @@ services:
       - >-
         auditplatform migrate --no-input && exec
         gunicorn auditplatform.wsgi --preload --workers 2 --threads 8 --no-control-socket --log-level warning
-        --bind 0.0.0.0:8000
+        --config python:auditplatform.web_workers --bind 0.0.0.0:8000
     ports:
       - 127.0.0.1:${PORT:-8000}:8000 # Only the proxy that ends HTTPS should reach it.
     healthcheck:

@@ -80,10 +80,8 @@ def memory(launcher: psutil.Process) -> Counter[str]:
     sizes = Counter({"launcher": launcher.memory_full_info().pss // MB})
     for child in launcher.children():
         with suppress(psutil.NoSuchProcess):
-            words = child.cmdline()
-            name = next((word for word in ("dispatch", "imports", "upkeep", "beat", "gunicorn") if word in words), None)
             family = [child, *child.children(recursive=True)]
-            sizes[name or child.name()] += sum(each.memory_full_info().pss for each in family) // MB
+            sizes[child.name()] += sum(each.memory_full_info().pss for each in family) // MB
     return sizes
 
 
@@ -99,7 +97,7 @@ def report(launcher: psutil.Process, demo: dict, idle: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--ways", default="wheel,git")
-    parser.add_argument("--idle", type=float, default=60, help="seconds of quiet before memory is read")
+    parser.add_argument("--idle", type=float, default=70, help="seconds of quiet before memory is read")
     options = parser.parse_args()
     for way in options.ways.split(","):
         print(f"{way}:", flush=True)

@@ -56,7 +56,7 @@ class SiteCommand(BaseCommand, ABC):
             connections.close_all()
             run_in_a_child(self.fill)
             self.prepare()
-            with running_site(listener) as site:
+            with running_site(listener, variables=None) as site:
                 self.announce(site.url)
                 self.stdout.write(f"\nData is kept in {environment.data_home()}. Press Ctrl-C to stop.")
                 self.stdout.flush()

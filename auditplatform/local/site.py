@@ -8,15 +8,21 @@ import socket
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 
 from auditplatform.local import LaunchError, environment
+from auditplatform.local.fork import Fork
 from auditplatform.local.lifetime import if_killed, wait_for
 
 HOST = "127.0.0.1"
 # With threads, gunicorn's timeout watches the process and not the request, so a slow upload is never cut off.
-WEB = "gunicorn auditplatform.wsgi --preload --workers 2 --threads 8 --no-control-socket --log-level warning"
+WEB = (
+    "gunicorn auditplatform.wsgi --preload --workers 2 --threads 8 --no-control-socket --log-level warning"
+    " --config python:auditplatform.web_workers"
+)
 # A child that a job has swollen is replaced.
 WORKER = (
     "celery --quiet --app auditplatform.celery worker --queues {0} --hostname {0}@%h --concurrency {1}"
@@ -31,6 +37,9 @@ COMMANDS = {
     # This scheduler keeps no file that a kill could corrupt.
     "beat": "celery --quiet --app auditplatform.celery beat --scheduler celery.beat:Scheduler",
 }
+SHARED_BY_WORKERS = ("celery.bin.celery", "celery.apps.worker", "celery.worker.consumer", "kombu.transport.redis")
+# It is about pickled messages, and ours are JSON.
+ROOT_WARNING = "You're running the worker with superuser"
 
 START_SECONDS = 120
 STOP_SECONDS = 5
@@ -55,7 +64,11 @@ def claim_port(port: int) -> socket.socket:
 class Process:
     """A Python program and its children, in a process group that does not outlive the launcher."""
 
-    def __init__(self, name: str, command: str, variables: Mapping[str, str], pass_fds: Sequence[int] = ()) -> None:
+    child: "subprocess.Popen[bytes] | Fork"
+
+    def __init__(
+        self, name: str, command: str, variables: Mapping[str, str] | None, pass_fds: Sequence[int] = ()
+    ) -> None:
         self.name = name
         self.command = command
         self.variables = variables
@@ -65,14 +78,17 @@ class Process:
 
     def start(self) -> None:
         self.started = time.monotonic()
-        self.child = subprocess.Popen(
-            [sys.executable, "-m", *self.command.split()],
-            cwd=environment.IMPORT_ROOT,
-            env=self.variables,
-            stdin=subprocess.DEVNULL,
-            pass_fds=self.pass_fds,
-            start_new_session=True,
-        )
+        if self.variables is None:
+            self.child = Fork(self.command.split(), self.pass_fds)
+        else:
+            self.child = subprocess.Popen(
+                [sys.executable, "-m", *self.command.split()],
+                cwd=environment.IMPORT_ROOT,
+                env=self.variables,
+                stdin=subprocess.DEVNULL,
+                pass_fds=self.pass_fds,
+                start_new_session=True,
+            )
         self.guard.enter_context(if_killed("kill", "-s", "KILL", "--", f"-{self.child.pid}"))
 
     def kill(self) -> None:
@@ -82,11 +98,10 @@ class Process:
         self.guard.close()
 
     def revive(self) -> None:
-        if self.child.poll() is None:
+        if (status := self.child.poll()) is None:
             return
-        killed = self.child.returncode < 0
-        if not killed and time.monotonic() - self.started < SETTLED_SECONDS:
-            raise LaunchError(f"{self.name} stopped with exit code {self.child.returncode}. See its output above.")
+        if status >= 0 and time.monotonic() - self.started < SETTLED_SECONDS:
+            raise LaunchError(f"{self.name} stopped with exit code {status}. See its output above.")
         print(f"{self.name} stopped. Starting it again.", file=sys.stderr)
         self.kill()
         self.start()
@@ -127,16 +142,18 @@ class Site:
 
 @contextmanager
 def running_site(
-    listener: socket.socket, variables: Mapping[str, str] = os.environ, commands: Mapping[str, str] = COMMANDS
+    listener: socket.socket, variables: Mapping[str, str] | None = os.environ, commands: Mapping[str, str] = COMMANDS
 ) -> Iterator[Site]:
-    """Enters once the site answers."""
+    """Enters once the site answers. With None for `variables`, its processes are copies of this one."""
     site = Site(listener.getsockname()[1])
-    variables = {
-        # Celery's warning about root is about pickled messages, and ours are JSON.
-        "PYTHONWARNINGS": "ignore:You're running the worker with superuser",
-        **variables,
-        "AUDITPLATFORM_HOME": str(environment.data_home()),  # It may have been given as a relative path.
-    }
+    home = {"AUDITPLATFORM_HOME": str(environment.data_home())}  # It may have been given as a relative path.
+    if variables is None:
+        os.environ.update(home)
+        warnings.filterwarnings("ignore", ROOT_WARNING)
+        for module in SHARED_BY_WORKERS:
+            import_module(module)
+    else:
+        variables = {"PYTHONWARNINGS": f"ignore:{ROOT_WARNING}", **variables, **home}
     descriptor = listener.fileno()
     try:
         for name, command in commands.items():

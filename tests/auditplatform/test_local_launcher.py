@@ -9,12 +9,23 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
+from auditplatform.demo.site import ACCOUNTS
 from auditplatform.local import environment
 from auditplatform.local.lifetime import wait_for
 from tests.support.launcher import PATIENCE, Launcher, is_alive
 
 fetch = build_opener(ProxyHandler({})).open
 TIERS = "SELECT name FROM accounts_tier ORDER BY rank"
+PEOPLE = "SELECT email, password FROM accounts_user ORDER BY id"
+# One sweep of each queue.
+SWEPT = "SELECT name FROM accounts_heartbeat WHERE name ~ '^(reviews|rollouts|accounts).tasks.sweep$'"
+DEMO = "auditplatform_demo"
+# With people in it, the demo adds no example data. test_demo.py checks that, and it takes a minute.
+ADD_PEOPLE = """
+from accounts.models import Tier, User
+from auditplatform.demo.site import ACCOUNTS, _email
+User.objects.bulk_create(User(email=_email(role), name=role, tier=Tier.objects.first()) for role in ACCOUNTS)
+"""
 
 
 @pytest.fixture
@@ -32,36 +43,65 @@ def python(code):
     return "shell", "--no-imports", "--command", code
 
 
-def test_serve_keeps_its_data_however_it_is_stopped(launcher):
+def test_the_life_of_a_data_folder(launcher):
+    """One story, since making and migrating a database costs more than all the rest."""
+    launcher.variables["DJANGO_SETTINGS_MODULE"] = "tests.support.stack_settings"
+    launcher.variables["AUDITPLATFORM_SWEEP_SECONDS"] = "1"
+    overlapping_first_commands_share_the_services_and_keep_their_output_and_exit_codes(launcher)
+    give_the_demo_a_database_with_people(launcher)
+    key = (launcher.home / "secret-key").read_text()
+
     first = launcher.start("serve")
     link = next(word for word in first.output.split() if word.startswith(f"{first.url}/"))
     assert fetch(link).url == link
+    assert wait_for(lambda: len(launcher.query(SWEPT)) == 3, seconds=PATIENCE, pause=0.5), first.output
+    a_part_that_dies_is_restarted(first)
     launcher.query("UPDATE accounts_tier SET name = 'Kept' WHERE rank = 1 RETURNING id")
-    key = (launcher.home / "secret-key").read_text()
     first.kill_everything()
 
-    second = launcher.start("serve")
-    assert launcher.query(TIERS)[0] == ("Kept",)
-    second.stop(signal.SIGKILL)
-    assert wait_for(lambda: second.descendants() == [] and launcher.running_servers() == [], seconds=PATIENCE)
+    demo = launcher.start("demo")
+    serve = launcher.start("serve")
+    published = what_the_demo_publishes(launcher, demo)
+    people = launcher.query(PEOPLE, database=DEMO)
+    assert (launcher.query(TIERS)[0], launcher.query(PEOPLE)) == (("Kept",), [])
 
-    third = launcher.start("serve")
-    assert launcher.query(TIERS)[0] == ("Kept",)
-    assert third.stop(signal.SIGINT) == 0
-    assert wait_for(lambda: third.descendants() == [], seconds=PATIENCE)
-    assert "Traceback" not in third.output
+    # The demo started the servers, but the real site still uses them.
+    assert demo.stop(signal.SIGTERM) == 0
+    assert launcher.running_servers() == ["PostgreSQL", "Redis"]
+    serve.stop(signal.SIGKILL)
+    assert wait_for(lambda: serve.descendants() == [] and launcher.running_servers() == [], seconds=PATIENCE)
+
+    again = launcher.start("demo")
+    assert what_the_demo_publishes(launcher, again) == {**published, "url": again.url}
+    assert (launcher.query(TIERS)[0], launcher.query(PEOPLE, database=DEMO)) == (("Kept",), people)
+    assert again.stop(signal.SIGINT) == 0
+    assert wait_for(lambda: again.descendants() == [], seconds=PATIENCE)
+    assert launcher.running_servers() == []
+    assert "Traceback" not in demo.output + again.output
     assert (launcher.home / "secret-key").read_text() == key
     assert not environment.socket_folder(launcher.home).exists()
 
 
-def test_serve_restarts_a_part_that_dies(launcher):
-    serve = launcher.start("serve")
+def overlapping_first_commands_share_the_services_and_keep_their_output_and_exit_codes(launcher):
+    code = "from accounts.models import Tier; print(Tier.objects.count()); raise SystemExit({})"
+    with ThreadPoolExecutor() as pool:
+        results = list(pool.map(lambda status: launcher.run(*python(code.format(status))), [0, 3]))
 
+    assert [(result.returncode, result.stdout) for result in results] == [(0, "3\n"), (3, "3\n")]
+    assert launcher.running_servers() == []
+
+
+def give_the_demo_a_database_with_people(launcher):
+    with launcher.postgres() as server:
+        server.execute(f"CREATE DATABASE {DEMO} TEMPLATE auditplatform")
+        assert launcher.run(*python(ADD_PEOPLE), AUDITPLATFORM_DEMO="1").returncode == 0
+
+
+def a_part_that_dies_is_restarted(serve):
     def is_part(process):
         with suppress(psutil.NoSuchProcess):  # It ended while we looked.
-            return process.ppid() == serve.process.pid and (
-                "redis" in process.name() or "gunicorn" in process.cmdline()
-            )
+            listens = any(each.status == psutil.CONN_LISTEN for each in process.net_connections("tcp"))
+            return process.ppid() == serve.process.pid and ("redis" in process.name() or listens)
 
     def parts():
         return list(filter(is_part, serve.descendants()))
@@ -75,40 +115,15 @@ def test_serve_restarts_a_part_that_dies(launcher):
     assert json.load(fetch(f"{serve.url}/healthz")) == {"status": "ok"}
 
 
-def test_the_demo_runs_beside_the_real_site_and_keeps_its_passwords(launcher):
-    demo = launcher.start("demo")
-    serve = launcher.start("serve")
+def what_the_demo_publishes(launcher, demo):
     file = launcher.home / "demo.json"
     published = json.loads(file.read_text())
 
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     assert published["url"] == demo.url
-    assert {account["role"] for account in published["accounts"]} >= {"auditor", "senior", "researcher", "admin"}
+    assert [account["role"] for account in published["accounts"]] == list(ACCOUNTS)
     assert [account for account in published["accounts"] if account["password"] not in demo.output] == []
-    assert launcher.query("SELECT email FROM accounts_user") == []
-    people = launcher.query("SELECT email, password FROM accounts_user ORDER BY id", database="auditplatform_demo")
-
-    # The demo started the servers, but the real site still uses them.
-    assert demo.stop(signal.SIGTERM) == 0
-    assert "Traceback" not in demo.output
-    assert launcher.running_servers() == ["PostgreSQL", "Redis"]
-
-    again = launcher.start("demo")
-    assert json.loads(file.read_text()) == {**published, "url": again.url}
-    assert (
-        launcher.query("SELECT email, password FROM accounts_user ORDER BY id", database="auditplatform_demo") == people
-    )
-    assert (again.stop(signal.SIGTERM), serve.stop(signal.SIGTERM)) == (0, 0)
-    assert launcher.running_servers() == []
-
-
-def test_overlapping_first_commands_share_the_services_and_keep_their_output_and_exit_codes(launcher):
-    code = "from accounts.models import Tier; print(Tier.objects.count()); raise SystemExit({})"
-    with ThreadPoolExecutor() as pool:
-        results = list(pool.map(lambda status: launcher.run(*python(code.format(status))), [0, 3]))
-
-    assert [(result.returncode, result.stdout) for result in results] == [(0, "3\n"), (3, "3\n")]
-    assert launcher.running_servers() == []
+    return published
 
 
 def test_a_taken_port_is_reported_before_anything_starts(launcher):

@@ -4,7 +4,8 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -67,9 +68,9 @@ class Launcher:
         self.variables["AUDITPLATFORM_HOME"] = str(home)
         self.started: list[Running] = []
 
-    def run(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+    def run(self, *arguments: str, **variables: str) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            [*COMMAND, *arguments], env=self.variables, capture_output=True, text=True, timeout=PATIENCE
+            [*COMMAND, *arguments], env=self.variables | variables, capture_output=True, text=True, timeout=PATIENCE
         )
 
     def start(self, command: str) -> Running:
@@ -85,6 +86,14 @@ class Launcher:
         url = environment.with_database(environment.private_database_url(self.home), database)
         with psycopg.connect(url) as connection:
             return connection.execute(statement).fetchall()
+
+    @contextmanager
+    def postgres(self) -> Iterator[psycopg.Connection]:
+        """A connection to the home's server, which is started for it, and stopped by the next command to end."""
+        Services(self.home).start()
+        url = environment.with_database(environment.private_database_url(self.home), "postgres")
+        with psycopg.connect(url, autocommit=True) as connection:
+            yield connection
 
     def running_servers(self) -> list[str]:
         return [server.name for server in Services(self.home).servers.values() if server.is_running()]

@@ -3,10 +3,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
+from django.conf import settings
 from django.db import connection
 
 from auditplatform.local import environment
-from auditplatform.local.site import Site, claim_port, running_site
+from auditplatform.local.site import WEB, WORKER, Site, claim_port, running_site
+
+# One worker for every queue, with beat inside it, starts sooner. tests/deployment runs them apart.
+EVERY_JOB = WORKER.format(",".join(settings.JOB_QUEUES), 4) + " --beat --scheduler celery.beat:Scheduler"
 
 
 @pytest.fixture
@@ -22,5 +26,5 @@ def stack(transactional_db: None, media_root: Path) -> Iterator[Site]:
         "AUDITPLATFORM_SWEEP_SECONDS": "1",
         "TEST_MEDIA_ROOT": str(media_root),
     }
-    with claim_port(0) as listener, running_site(listener, variables) as site:
+    with claim_port(0) as listener, running_site(listener, variables, {"web": WEB, "worker": EVERY_JOB}) as site:
         yield site

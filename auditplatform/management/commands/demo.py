@@ -16,11 +16,15 @@ class Command(SiteCommand):
             raise CommandError("Run this as `auditplatform demo`, which keeps it away from the real database.")
         super().handle(*args, **options)
 
-    def prepare(self) -> None:
+    def fill(self) -> None:
+        super().fill()
         self.stderr.write(
             "Preparing the example data. The first time, simulated auditors work for a minute or two.", style_func=str
         )
-        self.accounts = sign_ins.give_passwords(populate())
+        populate()
+
+    def prepare(self) -> None:
+        self.accounts = sign_ins.give_passwords(populate())  # By now it only lists them.
 
     def announce(self, url: str) -> None:
         sign_ins.publish(url, self.accounts)
