@@ -42,7 +42,8 @@ class Command(BaseCommand):
 def run_apart(auditors: int, seed: int) -> dict[str, Any]:
     """This process's settings name the user's own servers, so the drill gets another."""
     command = [sys.executable, "-m", "auditplatform.faults", str(auditors), str(seed)]
-    with subprocess.Popen(command, cwd=IMPORT_ROOT, stdout=subprocess.PIPE, text=True) as drill:
+    # In its own session, so that Ctrl-C reaches it once, from here.
+    with subprocess.Popen(command, cwd=IMPORT_ROOT, stdout=subprocess.PIPE, text=True, start_new_session=True) as drill:
         try:
             printed, _ = drill.communicate()
         finally:
