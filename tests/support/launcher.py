@@ -90,7 +90,9 @@ class Launcher:
     @contextmanager
     def postgres(self) -> Iterator[psycopg.Connection]:
         """A connection to the home's server, which is started for it, and stopped by the next command to end."""
-        Services(self.home).start()
+        services = Services(self.home)
+        services.needed = [services.servers["DATABASE_URL"]]  # Whatever server this test run uses.
+        services.start()
         url = environment.with_database(environment.private_database_url(self.home), "postgres")
         with psycopg.connect(url, autocommit=True) as connection:
             yield connection
