@@ -10,7 +10,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.dispatch import receiver
 from django.urls import reverse
 
@@ -21,7 +21,7 @@ from accounts.trail import record
 from reviews import tasks
 from reviews.access import audits_for
 from reviews.actions.draws import cases_for, line_up, lock_audit
-from reviews.models import Audit, Case, Item, Mode
+from reviews.models import Audit, Case, Mode
 from reviews.models.audits import Priority
 from rollouts.models import Rollout, RunPart
 from rollouts.monitoring.models import Flag, Monitor
@@ -75,9 +75,16 @@ def left_behind(audit: Audit) -> QuerySet[Rollout]:
 
 def running_audits() -> QuerySet[Audit]:
     """A researcher's own audit has no line to jump, and a finished one spends nothing more."""
-    unsettled = Item.objects.filter(audit=OuterRef("pk")).exclude(case__state=Case.State.SETTLED)
-    audits = Audit.objects.filter(Exists(unsettled), purpose=Audit.Purpose.ESTIMATE, stopped_at=None)
-    return audits.exclude(mode=Mode.OWN).select_related("part__environment").order_by("pk")
+    return unfinished_audits().filter(purpose=Audit.Purpose.ESTIMATE).select_related("part__environment")
+
+
+def unfinished_audits() -> QuerySet[Audit]:
+    """Those in which auditors still have work. It is sought from the newest case, since the oldest are settled."""
+    unsettled = Case.objects.filter(
+        ~Q(state=Case.State.SETTLED), environment=OuterRef("part__environment"), items__audit=OuterRef("pk")
+    )
+    audits = Audit.objects.alias(unsettled=Subquery(unsettled.order_by("-pk").values("pk")[:1]))
+    return audits.filter(unsettled__isnull=False, stopped_at=None).exclude(mode=Mode.OWN).order_by("pk")
 
 
 @receiver(rollouts_scanned)

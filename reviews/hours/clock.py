@@ -8,14 +8,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Least
 from django.utils import timezone
 
 from accounts.models import User
 from accounts.prepared import Update, insert, prepared, save
+from reviews.actions.priority import unfinished_audits
 from reviews.hours.rates import rate_of
-from reviews.models import Assignment, Audit, Case, Item, Mode
+from reviews.models import Assignment, Audit, Case, Item
 from reviews.models.audits import Priority
 from reviews.models.hours import Clock, Duty, Stint
 
@@ -159,11 +160,4 @@ def _payer_of(case_id: int) -> QuerySet[Case, Any]:
 
 @prepared
 def _running_audit(environment_id: int) -> QuerySet[Audit, int]:
-    # Sought from the newest, since the oldest cases are the settled ones.
-    unsettled = Case.objects.filter(
-        ~Q(state=Case.State.SETTLED), environment=environment_id, items__audit=OuterRef("pk")
-    )
-    running = Audit.objects.alias(unsettled=Subquery(unsettled.order_by("-pk").values("pk")[:1])).filter(
-        unsettled__isnull=False, part__environment=environment_id, stopped_at=None
-    )
-    return running.exclude(mode=Mode.OWN).order_by("pk").values_list("pk", flat=True)[:1]
+    return unfinished_audits().filter(part__environment=environment_id).values_list("pk", flat=True)[:1]

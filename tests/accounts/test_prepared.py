@@ -2,11 +2,13 @@ from uuid import uuid4
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
 from accounts.models import Tier, User
-from accounts.prepared import prepared
+from accounts.prepared import Update, insert, prepared, save
+from reviews.models import Calibration
 from scopes.access import environments_for
 from scopes.models import Role
 from tests.cast import make_environment, make_member, make_researcher
@@ -70,6 +72,42 @@ def test_one_persons_access_is_never_anothers_and_is_lost_at_once():
 def test_it_refuses_to_keep_what_would_go_stale(build, cause):
     with pytest.raises(TypeError, match=cause):
         prepared(build)(make_researcher())
+
+
+@pytest.mark.parametrize(
+    "shaped",
+    [
+        lambda rows: rows.values("tier__rank", "name", again=F("public_id")),
+        lambda rows: rows.annotate(again=F("name")).values_list("again", "languages", "pk"),
+        lambda rows: rows.annotate(again=F("name")).values_list("again", "created_at", named=True),
+        lambda rows: rows.values_list("name", flat=True).order_by("email").distinct(),
+    ],
+)
+def test_rows_come_as_the_queryset_gives_them(shaped):
+    person = make_researcher()
+    rows = prepared(lambda pk: shaped(User.objects.filter(pk=pk)))(person.pk)
+    assert repr(rows) == repr(list(shaped(User.objects.filter(pk=person.pk))))
+
+
+def test_an_update_changes_only_the_rows_that_it_names():
+    rename = prepared(lambda pk, name: Update(User.objects.filter(pk=pk, tier__rank__gte=2), {"name": name}))
+    high, low, other = make_researcher(3), make_researcher(1), make_researcher(3)
+    assert [rename(high.pk, "100% $1"), rename(low.pk, "Low")] == [[high.pk], []]
+    assert [User.objects.get(pk=one.pk).name for one in (high, low, other)] == ["100% $1", low.name, other.name]
+
+
+def test_a_row_is_inserted_once_and_saved_in_part():
+    seat = {"auditor": make_researcher(), "domain": make_environment().domain}
+    row = insert(Calibration(**seat, counts={"caught": 1}))
+    assert insert(Calibration(**seat), unless_there=True).pk is None
+
+    row.counts, row.pause_due = {"caught": 2}, True
+    save(row, "counts")
+    assert list(Calibration.objects.values_list("pk", "counts", "pause_due")) == [(row.pk, {"caught": 2}, False)]
+
+    Calibration.objects.all().delete()
+    with pytest.raises(LookupError, match="is gone"):
+        save(row, "counts")
 
 
 def test_postgresql_keeps_the_plan():

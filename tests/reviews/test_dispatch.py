@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.access import inbox_of
 from reviews.actions.audits import review_now, stop_audit
-from reviews.actions.dispatch import QUEUE_LENGTH, next_assignment
+from reviews.actions.dispatch import QUEUE_LENGTH, fill_queue, next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import keep_working, skip, submit_verdict
 from reviews.idle import why_idle
@@ -22,6 +22,18 @@ pytestmark = pytest.mark.django_db
 
 def lapse(assignment):
     Assignment.objects.filter(pk=assignment.pk).update(lease_ends_at=timezone.now() - timedelta(seconds=1))
+
+
+def test_one_job_refills_the_queue_when_its_last_offer_is_taken(monkeypatch):
+    scene = Scene(auditors=1)
+    scene.start(size=8)
+    fill_queue(scene.auditors[0], REAL)
+    jobs = []
+    monkeypatch.setattr("reviews.actions.dispatch.enqueue", lambda task, *ids: jobs.append(ids))
+
+    sent = [review(scene.auditors[0], GOOD) and len(jobs) for _ in range(3)]
+
+    assert (sent, jobs) == ([0, 0, 1], [(scene.auditors[0].pk,)])
 
 
 def test_the_sweep_keeps_a_short_queue_for_active_auditors_and_reserves_nothing():

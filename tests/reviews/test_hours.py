@@ -64,6 +64,18 @@ def judge(client, assignment):
     assignment.refresh_from_db()
 
 
+@pytest.mark.parametrize(("page", "answers"), [("review", form_data(GOOD)), ("skip-review", {"note": "Too long."})])
+def test_a_form_carries_its_last_seconds_once_even_if_it_is_refused(client, wait, scene, page, answers):
+    assignment = next_assignment(scene.auditors[0], REAL)
+    for sent in ({}, answers, answers):
+        wait(100)
+        client.post(reverse(page, args=[assignment.public_id]), {**sent, "seconds": 20})
+
+    assignment.refresh_from_db()
+    assert assignment.active_seconds == 40
+    assert list(Stint.objects.values_list("seconds", "estimated")) == [(40, False)]
+
+
 def test_time_after_the_verdict_is_paid_for_an_hour_but_is_not_reading_time(scene, client, wait):
     assignment = next_assignment(scene.auditor)
     client.get(reverse("review", args=[assignment.public_id]))
