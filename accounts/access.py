@@ -32,7 +32,7 @@ def tiers_within_reach(actor: User) -> QuerySet[Tier]:
     rank = Subquery(User.objects.filter(pk=actor.pk).order_by().values("tier__rank"))
     within = Q(rank__lte=rank)
     if actor.is_admin:
-        within |= ~Exists(User.objects.filter(tier__rank__gt=rank))
+        within |= ~Q(Exists(User.objects.filter(tier__rank__gt=rank)))
     return Tier.objects.filter(within)
 
 

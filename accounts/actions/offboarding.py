@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -29,7 +30,7 @@ class Holding:
 
 def holdings_of(user: User) -> list[Holding]:
     autodiscover_modules("offboarding")
-    answers = listing_holdings.send(sender=User, user=user)
+    answers = cast("list[tuple[object, list[Holding]]]", listing_holdings.send(sender=User, user=user))
     return sorted((holding for _, holdings in answers for holding in holdings), key=lambda holding: holding.label)
 
 
