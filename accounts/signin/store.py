@@ -3,7 +3,9 @@
 from datetime import datetime
 
 from django.contrib.sessions.backends import db
+from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -17,6 +19,15 @@ class SessionStore(db.SessionStore):
         if session is None:
             self._session_key = None
         return session
+
+    def save(self, must_create: bool = False) -> None:
+        try:
+            super().save(must_create)
+        except UpdateError as error:
+            # Django takes any database error for a deleted session, and would answer an outage with 400.
+            if isinstance(cause := error.__context__, OperationalError):
+                raise cause from cause.__cause__
+            raise
 
 
 @prepared

@@ -1,5 +1,5 @@
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
@@ -53,6 +53,17 @@ def test_an_unknown_cookie_signs_nobody_in(db, client, settings, cookie):
     client.cookies[settings.SESSION_COOKIE_NAME] = cookie
 
     assert client.get(PRESENCE).json()["person"] is None
+
+
+def test_an_outage_is_not_taken_for_a_deleted_session(db):
+    def go_away(execute, sql, *rest):
+        if sql.startswith("UPDATE"):
+            raise OperationalError
+        return execute(sql, *rest)
+
+    session = signed_in(make_user()).session
+    with connection.execute_wrapper(go_away), pytest.raises(OperationalError):
+        session.save()
 
 
 def test_a_page_is_not_stored_and_carries_its_viewers_mark(db, client):
