@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from queue import SimpleQueue
-from threading import Thread
+from threading import Semaphore, Thread
 
 from auditplatform.faults.ledger import Ledger
 from auditplatform.faults.pace import Pace, Stopped
@@ -20,6 +20,7 @@ class Team:
         self.files_wanted: SimpleQueue[str] = SimpleQueue()
         self.is_training = True
         self.signed_in: set[str] = set()
+        self.door = Semaphore(2)  # A password is slow to check, and a real team does not arrive in one instant.
         self.threads: list[Thread] = []
 
     def start(self) -> None:
@@ -51,6 +52,7 @@ class Team:
 
     def _step(self, person: Person, work: Callable[[Person], None]) -> None:
         if person.name not in self.signed_in:
-            person.sign_in(person.name, self.scene.password)
+            with self.door:
+                person.sign_in(person.name, self.scene.password)
             self.signed_in.add(person.name)
         work(person)

@@ -36,8 +36,11 @@ def test_the_lenient_run_is_measured_and_the_stamper_is_paused():
 
 @pytest.mark.django_db
 def test_the_strict_run_shows_its_low_share(corpus):
-    found = simulate(corpus / "trl/strict", "--items", "80", "--auditors", "good:4")
-    assert found["estimate"]["low"] <= true_share(corpus / "trl/strict") <= found["estimate"]["high"] < 0.2
+    """Not through the command, which would migrate another scratch database."""
+    path = corpus / "trl/strict"
+    violations = read_violations(path / "truth.csv")
+    found = simulate_audit(path=path, violations=violations, profiles=["good"] * 4, items=80, seed=0)
+    assert found["estimate"]["low"] <= true_share(path) <= found["estimate"]["high"] < 0.2
     assert found["warning"] is None
 
 
