@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 from django.template.context import Context
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from scopes.access import DESIGN_READERS, live_grants
 from scopes.models import SENIOR_ROLES, ClauseKind, Environment, Role, ScopeVersion
@@ -33,12 +33,14 @@ GROUPS: dict[str, list[Tab]] = {
         ("canaries", "Canaries", "canaries", SENIOR_ROLES),
         ("reading", "Reading", "reading-guide", ()),
     ],
-    "Training": [
+    "Monitors and gates": [
         ("monitors", "Monitors", "monitors", (Role.LEAD,)),
         ("gates", "Gates", "gate-policy", (Role.LEAD,)),
+    ],
+    "Settings": [
+        ("settings", "Settings", "environment-settings", ()),
         ("reward", "Reward", "environment-reward", ()),
     ],
-    "Settings": [("settings", "Settings", "environment-settings", ())],
 }
 # As many as fit on one line at 1280 px. Someone with more gets the groups, and below them the open group's tabs.
 TABS_IN_ROW = 9
@@ -53,10 +55,7 @@ def environment_header(context: Context, environment: Environment, current: str 
     for group, members in GROUPS.items():
         for key, label, url_name, roles in members:
             if user.is_researcher or held.intersection(roles):
-                try:
-                    url = reverse(url_name, args=[environment.public_id])
-                except NoReverseMatch:
-                    continue
+                url = reverse(url_name, args=[environment.public_id])
                 groups.setdefault(group, []).append({"label": label, "url": url, "current": key == current})
     tabs = [tab for shown in groups.values() for tab in shown]
     subtabs = []
