@@ -55,7 +55,6 @@ def import_path(
     path: Path,
     synthetic: bool = False,
     by_environment: bool = False,
-    read: Callable[[Path, Report], Iterable[Record]] = read_path,
 ) -> Import:
     """Read a file, folder or archive. What cannot be read is in the result's `problems`."""
     report = Report()
@@ -69,7 +68,7 @@ def import_path(
         by_environment=by_environment,
     )
     with claim(job):
-        return run_import(job, read(path, report), report)
+        return run_import(job, read_path(path, report), report)
 
 
 @transaction.atomic
@@ -107,13 +106,17 @@ def claim(job: Import) -> AbstractContextManager[bool]:
 
 
 def run_import(
-    job: Import, records: Iterable[Record], report: Report, on_progress: Callable[[], None] | None = None
+    job: Import,
+    records: Iterable[Record],
+    report: Report,
+    on_progress: Callable[[], None] | None = None,
+    batch_rows: int | None = None,
 ) -> Import:
     """Store the records, which fill `report` as they are read. A second run skips what the first one stored."""
     Import.objects.filter(pk=job.pk).update(state=Import.State.RUNNING, touched_at=timezone.now())
     report.by_environment = job.by_environment
     writer = store.Writer(job, report)
-    with closing(rows.read_ahead(rows.batches(records))) as batches:
+    with closing(rows.read_ahead(rows.batches(records, batch_rows))) as batches:
         for batch in batches:
             writer.write(batch)
             if on_progress:

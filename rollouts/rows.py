@@ -45,7 +45,7 @@ class Row(msgspec.Struct, gc=False):
         return self.record.scores.get(ORIGINAL_REWARD, self.record.reward)
 
 
-def batches(records: Iterable[Record]) -> Iterator[list[Row]]:
+def batches(records: Iterable[Record], most: int | None = None) -> Iterator[list[Row]]:
     compressor = zstandard.ZstdCompressor(level=1)
     batch: list[Row] = []
     size = 0
@@ -54,7 +54,7 @@ def batches(records: Iterable[Record]) -> Iterator[list[Row]]:
         del record  # Or a huge one would still be held while the next is read.
         batch.append(row)
         size += length
-        if len(batch) >= BATCH_ROWS or size >= BATCH_BYTES:
+        if len(batch) >= (most or BATCH_ROWS) or size >= BATCH_BYTES:
             yield batch
             batch, size = [], 0
     if batch:
@@ -102,4 +102,5 @@ def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row,
     if len(text) < BATCH_BYTES:
         body = bytes(memoryview(body))  # The result keeps room for the worst case, which a copy gives back.
     bug_report = marker.find_report(transcript.messages) if MARKER in text else None
-    return Row(record, body, digest.digest()[:16], len(calls), tools, examine(transcript), bug_report), len(text)
+    signs = record.signs or examine(transcript)
+    return Row(record, body, digest.digest()[:16], len(calls), tools, signs, bug_report), len(text)

@@ -8,11 +8,11 @@ import zstandard
 Split = Literal["training", "evaluation"]
 
 
-class Text(msgspec.Struct, tag="text"):
+class Text(msgspec.Struct, tag="text", gc=False):
     text: str
 
 
-class Reasoning(msgspec.Struct, tag="reasoning"):
+class Reasoning(msgspec.Struct, tag="reasoning", gc=False):
     text: str
 
 

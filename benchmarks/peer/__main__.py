@@ -17,12 +17,11 @@ from auditplatform.local.lifetime import interrupt_on_signals
 from auditplatform.local.services import running_services
 from benchmarks.peer import measures, ours, server
 from benchmarks.peer.label_studio import Installation
-from benchmarks.peer.results import HEADER, LARGE, OURS, PEER, SMALL, Results, judge, rows, spread
+from benchmarks.peer.results import HEADER, LARGE, OURS, PEER, SAMPLES, SMALL, Results, judge, rows, spread
 from benchmarks.report import count, print_table
 
 ROWS = ("import", "review", "scale", "draw", "memory")
 SMALL_RUN = 10_000
-SAMPLE = 1000
 IDLE_SECONDS = 15  # Long enough for every sweep to have run.
 SETTINGS = ("server_version", "fsync", "synchronous_commit", "shared_buffers", "max_wal_size")
 
@@ -116,7 +115,7 @@ def at_scale(options: argparse.Namespace, results: Results, templates: dict[str,
         if "draw" in options.rows:
             with ours.running(LARGE, ways_in[LARGE]) as site:
                 for repeat in range(options.repeats):
-                    results.add(LARGE, {"draw": site.draw(SAMPLE, seed=100 + repeat)})
+                    results.add(LARGE, {f"draw {size}": site.draw(size, seed=size + repeat) for size in SAMPLES})
                 results.add(LARGE, {f"{name} page, seconds": taken for name, taken in site.page_seconds().items()})
 
 
@@ -154,7 +153,7 @@ def main() -> int:
         try:
             measure(options, results)
         finally:
-            lines, holds = judge(results, rows(options.large, SMALL_RUN, options.verdicts, SAMPLE))
+            lines, holds = judge(results, rows(options.large, SMALL_RUN, options.verdicts))
             if lines:
                 print_table(HEADER, lines)
                 loads = [load for side in results.figures for load in results.of(side, "load average")]

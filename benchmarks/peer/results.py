@@ -13,6 +13,7 @@ from benchmarks.peer.measures import CLIENTS, SUBMIT_AND_NEXT, WHOLE_CYCLE, Figu
 OURS, PEER, SMALL, LARGE = "auditplatform", "Label Studio", "small", "large"
 HEADER = ("Work", "auditplatform", "Against", "Result", "Must reach", "Goal")
 FLAT = 1.1
+SAMPLES = (200, 1000)  # The first is what the page offers.
 
 
 class Results:
@@ -63,7 +64,7 @@ class Row:
         return (self.work, spread(results.of(self.side, self.figure)), other, f"{result:.2f}×" * bool(unit), *judged)
 
 
-def rows(large: int, small: int, verdicts: int, sample: int) -> list[Row]:
+def rows(large: int, small: int, verdicts: int) -> list[Row]:
     scale = f"{large:,} rollouts and {verdicts:,} verdicts"
     return [
         Row("Import, rows a second", "import", must=6, goal=10),
@@ -81,7 +82,10 @@ def rows(large: int, small: int, verdicts: int, sample: int) -> list[Row]:
             Row(f"Cycle at {scale} against {small:,}, {rank}, ms", f"{WHOLE_CYCLE} {rank}", LARGE, SMALL, 1.3, FLAT)
             for rank in ("p50", "p95")
         ),
-        Row(f"Drawing {sample:,} from {large:,} rollouts, seconds", "draw", LARGE, None, 5, 1),
+        *(
+            Row(f"Drawing {size:,} from {large:,} rollouts, seconds", f"draw {size}", LARGE, None, 5, 1)
+            for size in SAMPLES
+        ),
         Row("Idle local stack, MB", "memory", OURS, None, 1000, 600),
     ]
 

@@ -32,11 +32,16 @@ def parse(raw: Any, role: str = "user") -> list[Message]:
     for position, item in enumerate(raw, 1):
         if not isinstance(item, dict):
             raise Unreadable(f"Message {position} must be an object with a role, not {values.shown(item)}.")
-        messages += _message(item, position)
+        text, written = item.get("content"), item.get("role")
+        if len(item) == 2 and type(text) is str and text and type(written) is str and written in ROLES:
+            messages.append(Message(ROLES[written], [Text(text)]))  # Most turns are this plain.
+        else:
+            messages += _message(item, position)
     for message in messages:
         if message.role == "assistant":
             message.content = [piece for part in message.content for piece in _thoughts_apart(part)]
-    _pair(messages)
+    if any(message.tool_calls for message in messages):
+        _pair(messages)
     return messages
 
 

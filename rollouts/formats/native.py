@@ -1,7 +1,7 @@
 """The product's own format: one rollout a line, of which only `messages` is required."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -56,6 +56,10 @@ def _has_turns_elsewhere(row: dict[str, Any]) -> bool:
 
 
 def read(file: File) -> Iterator[Record]:
+    return records_of(file, jsontext.rows(file))
+
+
+def records_of(file: File, rows: Iterable[tuple[int, Any]]) -> Iterator[Record]:
     report = file.source.report
     explained = False
 
@@ -73,25 +77,24 @@ def read(file: File) -> Iterator[Record]:
             explained = True
         return record
 
-    return values.convert(file, jsontext.rows(file), to_record)
+    return values.convert(file, rows, to_record)
 
 
 def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
-    raw = _unquoted(row.get("messages"))
+    raw = _unquoted(_present(row.get("messages")))
     if raw is None or (not raw and not row.get("error")):
         raise Unreadable("This rollout has no “messages”.")
     if not isinstance(raw, list):
         raise Unreadable(f"“messages” must be a list of messages, not {values.shown(raw)}.")
-    has_system = row.get("system") and not values.is_nan(row["system"])
-    system = [Message("system", messages.parts(row["system"]))] if has_system else []
+    system = [Message("system", messages.parts(row["system"]))] if _present(row.get("system")) else []
 
     split = SPLITS.get(values.label(row.get("split"), "split").lower())
     if split is None:
         raise Unreadable(f"“split” must be “training” or “evaluation”, not {values.shown(row['split'])}.")
-    scores = _unquoted(row.get("scores")) or {}
+    scores = _unquoted(_present(row.get("scores"))) or {}
     if not isinstance(scores, dict):
         raise Unreadable(f"“scores” must be an object of named numbers, not {values.shown(scores)}.")
-    metadata = row.get("metadata") or {}
+    metadata = _present(row.get("metadata")) or {}
     if not isinstance(metadata, dict):
         metadata = {"metadata": metadata}
 
@@ -114,6 +117,10 @@ def _record(row: dict[str, Any], others: dict[str, Any]) -> Record:
             metadata=others | metadata,
         ),
     )
+
+
+def _present(value: Any) -> Any:
+    return None if values.is_nan(value) else value
 
 
 def _unquoted(value: Any) -> Any:

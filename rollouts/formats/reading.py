@@ -1,5 +1,6 @@
 """From files to checked records: makes up missing ids, holds the limits and keeps the report."""
 
+import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager
@@ -33,11 +34,11 @@ def read_files(
         yield from read_source(source, choose(source, mapping), name, mapping)
 
 
-def read_native(path: Path, report: Report) -> Records:
-    """For a file that is known to be native, whatever other format its extra fields may suggest."""
-    with opened([(path.name, path)], report) as source:
-        choice = Choice(dict.fromkeys(source.files.values(), Reader("native", native.read)))
-        yield from read_source(source, choice, path.name, Mapping())
+def read_native(rows: Iterable[tuple[int, Any]], name: str, report: Report) -> Records:
+    """Native rows that are decoded already, each with its number. They are checked like the lines of a file."""
+    with opened([], report) as source:
+        reader = Reader("native", lambda file: native.records_of(file, rows))
+        yield from read_source(source, Choice({File(source, name, Path(os.devnull)): reader}), name, Mapping())
 
 
 @contextmanager
@@ -108,13 +109,14 @@ def _too_deep(level: list[Any]) -> bool:
     for _ in range(limits.NESTING):
         inner: list[Any] = []
         for value in level:
-            if isinstance(value, dict):
+            if type(value) is Message:
+                if value.tool_calls or value.subagents:
+                    inner += [call.arguments for call in value.tool_calls]
+                    inner += [[agent.messages] for agent in value.subagents]
+            elif isinstance(value, dict):
                 inner += value.values()
             elif isinstance(value, list):
                 inner += value
-            elif isinstance(value, Message):
-                inner += [call.arguments for call in value.tool_calls]
-                inner += [[agent.messages] for agent in value.subagents]
         if not (level := inner):
             return False
     return True

@@ -1,5 +1,6 @@
 import msgspec
 
+from rollouts.formats.signs import Signs
 from rollouts.transcript import Split, Transcript
 
 
@@ -23,6 +24,7 @@ class Record(msgspec.Struct, kw_only=True):
     file: str = ""
     line: int | None = None
     row: int = 0  # In its file, from 0. Bad rows count, so that mending one moves no other id.
+    signs: Signs | None = None  # Left by the report that counted it, so that they are not worked out twice.
 
 
 class Problem(msgspec.Struct):

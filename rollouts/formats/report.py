@@ -67,8 +67,11 @@ class Report:
         if name not in self.signs:
             name = name if len(self.signs) < MAX_ENVIRONMENTS else ""
             self.signs.setdefault(name, Signs())
-        self.signs[name].add(examine(record.transcript))
-        self.tool_calls += sum(len(message.tool_calls) for message in record.transcript.messages if not message.given)
+        record.signs = examine(record.transcript)
+        self.signs[name].add(record.signs)
+        for message in record.transcript.messages:
+            if message.tool_calls and not message.given:
+                self.tool_calls += len(message.tool_calls)
         if record.reward is not None:
             self.scored += 1
             self.reward_sum += record.reward

@@ -227,7 +227,9 @@ def test_what_gateways_and_data_frames_add_to_messages_keeps_its_meaning(tmp_pat
         {"role": "tool", "content": "No.", "is_error": True, "tool_calls": nan},
         {"role": "assistant", "content": "4", "error": nan, "thinking_blocks": [{"thinking": "Guess."}]},
     ]
-    [record], _ = read(write(tmp_path / "a.jsonl", lines(row(messages=said, system=nan, error=nan, reference=nan))))
+    missing = dict.fromkeys(["system", "error", "reference", "scores", "metadata"], nan)
+    [record], _ = read(write(tmp_path / "a.jsonl", lines(row(messages=said, **missing))))
+    assert (record.scores, record.transcript.metadata) == ({}, {})
     asked, result, answer = record.transcript.messages
     assert (asked.content, asked.tool_calls) == ([Reasoning("Add.")], [ToolCall("1", "add", {})])
     assert result.error == "The tool reported an error."

@@ -49,6 +49,7 @@ def add_run(lab: Lab, size: int) -> None:
     later_step, later_rollout = f"step + copy * {first // STEP}", f"rollout_id + copy * {first}"
     number = f"source_id::int + copy * {first}"
     with transaction.atomic():
+        _run("SET LOCAL session_replication_role = replica")  # Checking the copies' foreign keys takes a minute.
         copy(
             Rollout,
             id=f"id + copy * {first}",
