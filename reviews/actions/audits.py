@@ -2,9 +2,8 @@
 
 import secrets
 
-import numpy as np
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max, QuerySet, Sum
 from django.utils import timezone
 
@@ -12,6 +11,7 @@ from accounts.access import require
 from accounts.models import Site, User
 from accounts.trail import record
 from reviews.actions.draws import add_items, line_up, lock_audit, next_number
+from reviews.actions.packed import population_of, store_members
 from reviews.actions.priority import move_up_flagged
 from reviews.methods import sampling
 from reviews.models import Audit, Case, Desk, Mode, Stratum
@@ -38,7 +38,7 @@ def frame_of(part: RunPart, split: str, focus: sampling.Window | None = None) ->
     """What `start_audit` would draw from now. Writes nothing."""
     if focus and not part.step_summaries.filter(split=split, step__range=focus).exists():
         raise ValidationError("This run has no rollouts in these steps.")
-    return sampling.Frame(_population(part, split, after=0), focus=focus)
+    return sampling.Frame(population_of(part, split, after=0), focus=focus)
 
 
 @transaction.atomic
@@ -125,7 +125,7 @@ def sample_arrivals(*, actor: User, audit: Audit) -> int:
     first_population = audit.strata.filter(draw=1).aggregate(total=Sum("population"))["total"]
     spans = audit.strata.values_list("first_step", "last_step")
     earlier = sorted({(first, last) for first, last in spans if first is not None and last is not None})
-    frame = sampling.Frame(_population(audit.part, audit.split, after=audit.drawn_through), earlier)
+    frame = sampling.Frame(population_of(audit.part, audit.split, after=audit.drawn_through), earlier)
     drawn = _draw(audit, frame, min(LARGEST_SIZE, round(arrivals * audit.size / first_population)))
     record(actor, "audit.extended", audit, items=drawn)
     return drawn
@@ -146,26 +146,6 @@ def require_researcher(actor: User, part: RunPart) -> None:
     require(RunPart.objects.filter(pk=part.pk, environment__in=environments_for(actor)).exists())
 
 
-def _population(part: RunPart, split: str, after: int) -> sampling.Population:
-    """One packed string, not a million tuples: it is several times faster to fetch."""
-    passes = "<=" if part.environment.lower_is_better else ">="
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"""
-            SELECT string_agg(
-                int8send(id) || int8send(coalesce(step, %s))
-                || int2send((CASE WHEN reward {passes} %s THEN 0 WHEN reward IS NOT NULL THEN 1 ELSE 2 END)::int2)
-                || int2send((CASE WHEN flagged THEN 0 WHEN NOT flagged THEN 1 ELSE 2 END)::int2), ''::bytea)
-            FROM {Rollout._meta.db_table} WHERE part_id = %s AND split = %s AND id > %s
-            """,
-            [str(sampling.NO_STEP), part.environment.pass_mark, part.pk, split, after],
-        )
-        packed = cursor.fetchone()[0] or b""
-    rows = np.frombuffer(packed, dtype=[("id", ">i8"), ("step", ">i8"), ("band", ">i2"), ("flag", ">i2")])
-    rows = rows[np.argsort(rows["id"].astype(np.int64))]
-    return sampling.Population(*(rows[column].astype(np.int64) for column in ("id", "step", "band", "flag")))
-
-
 def _draw(audit: Audit, frame: sampling.Frame, size: int) -> int:
     environment = audit.part.environment
     draw = (audit.strata.aggregate(last=Max("draw"))["last"] or 0) + 1
@@ -182,10 +162,10 @@ def _draw(audit: Audit, frame: sampling.Frame, size: int) -> int:
             pass_mark=environment.pass_mark,
             reward_revision=environment.reward_revision,
             population=len(planned.members),
-            members=planned.members.astype("<i8").tobytes(),
         )
         for planned in plan.strata
     )
+    store_members(strata, [planned.members for planned in plan.strata])
     audit.drawn_through = int(frame.ids[-1])
     audit.save(update_fields=["drawn_through"])
     items = add_items(audit, [(strata[stratum], position) for stratum, position in plan.order])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from django.db import transaction
 from django.db.models import Case as Choose
-from django.db.models import Max, Min, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Greatest, Least
 
 from accounts.jobs import enqueue
@@ -124,8 +124,8 @@ def add_items(audit: Audit, places: Sequence[tuple[Stratum, int]]) -> list[Item]
     )
     drawn = Case.objects.filter(items__audit=audit, items__gte=items[0].pk)
     line_up(drawn)
-    waiting_elsewhere = Item.objects.filter(audit__stopped_at=None).exclude(audit=audit).values("case")
-    drawn.filter(opened=False).exclude(pk__in=waiting_elsewhere).update(scope=audit.scope_id)
+    waiting_elsewhere = Item.objects.filter(case=OuterRef("pk"), audit__stopped_at=None).exclude(audit=audit)
+    drawn.filter(~Exists(waiting_elsewhere), opened=False).exclude(scope=audit.scope_id).update(scope=audit.scope_id)
     enqueue(tasks.fill_queues)
     return items
 
@@ -154,7 +154,8 @@ def line_up(cases: QuerySet[Case]) -> None:
     # PostgreSQL's GREATEST and LEAST pass over nulls.
     locked.update(mode=Coalesce(Greatest(*modes), "mode"), turn=Least(*turns))
     locked.filter(picked=True).update(turn=0, mode=Mode.PANEL)
-    locked.filter(opened=False).update(wanted=Choose(When(mode=Mode.PANEL, then=2), default=1))
+    wanted = Choose(When(mode=Mode.PANEL, then=2), default=1)
+    locked.filter(opened=False).exclude(wanted=wanted).update(wanted=wanted)
     # One that was shown as a sibling may have nobody left to open it.
     shown = Q(rollout__in=Showing.objects.values("rollout"))
     for case in locked.filter(Q(opened=True) | shown).exclude(state=Case.State.SETTLED):

@@ -97,7 +97,9 @@ class Frame:
             return Plan([], [])
         design = self.design(size)
         generator = np.random.default_rng(list(seed))
-        by_stratum = self.ids[np.argsort(design.window_of_step[self.step_index] * _CELLS + self.cells, kind="stable")]
+        keys = design.window_of_step[self.step_index] * _CELLS + self.cells
+        # NumPy sorts small integers by counting, which is several times faster.
+        by_stratum = self.ids[np.argsort(keys.astype(np.min_scalar_type(design.keys[-1])), kind="stable")]
         groups = np.split(by_stratum, np.cumsum(design.counts)[:-1])
         strata = [
             PlannedStratum(

@@ -46,12 +46,14 @@ def new_audit(request: Request, public_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"part": part, "form": form}
     if form.is_valid():
         try:
-            context |= _audit_plan(request.user, part, form)
-            if "start" in request.POST and not request.htmx:
+            starting = "start" in request.POST and not request.htmx
+            # A plan reads the whole run, so one that would not be shown is made only to turn a precision into a size.
+            if not starting or form.cleaned_data["precision"]:
+                context |= _audit_plan(request.user, part, form)
+            if starting:
                 chosen = {name: form.cleaned_data[name] for name in ("seed", "mode", "split")}
-                audit = audits.start_audit(
-                    actor=request.user, part=part, size=context["size"], focus=form.stretch, **chosen
-                )
+                size = context.get("size") or form.cleaned_data["size"]
+                audit = audits.start_audit(actor=request.user, part=part, size=size, focus=form.stretch, **chosen)
                 if audit.mode == Mode.OWN:
                     audits.take_up_audit(actor=request.user, audit=audit)
                 return redirect("audit", audit.public_id)
