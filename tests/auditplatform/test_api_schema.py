@@ -24,6 +24,8 @@ from tests.auditplatform.test_trainer_reads_nothing import api_calls, calls, pla
 from tests.auditplatform.url_rules import RULES
 
 EXAMPLES, SEED = int(os.environ.get("FUZZ_EXAMPLES", 2)), int(os.environ.get("FUZZ_SEED", 1))
+# The quick run sends each call its good input, and makes up input for one in three. The seed says which.
+ONE_IN = 1 if "FUZZ_EXAMPLES" in os.environ else 3
 # Fields that must name a real row, or the call ends before it reaches its action.
 NAMES = {"environment", "environments", "run", "parent", "person", "seen", "before"}
 # Well-formed input is often refused by a rule of the product, and test_every_url.py calls everything with no token.
@@ -59,11 +61,11 @@ def operations(schema, scene):
     return [(one.ok(), *by_path[one.ok().path]) for one in schema.get_all_operations()]
 
 
-def with_real_names(made_up, real):
-    if not isinstance(made_up, dict):
-        return made_up
-    named = [key for key in NAMES & made_up.keys() & real.keys() if made_up[key]]
-    return made_up | {key: real[key] for key in named if type(made_up[key]) is type(real[key])}
+def use_real_names(case, part, real):
+    if isinstance(made_up := getattr(case, part), dict):
+        named = [key for key in NAMES & made_up.keys() & real.keys() if made_up[key]]
+        if names := {key: real[key] for key in named if type(made_up[key]) is type(real[key])}:
+            setattr(case, part, made_up | names)
 
 
 def generated(operation, ids, mode):
@@ -93,13 +95,14 @@ def test_every_call_keeps_to_the_schema(document, planted, application):  # noqa
     }
     statuses, reached, faults = Counter(), set(), {}
 
-    for operation, name, ids in operations(schema, planted):
+    for number, (operation, name, ids) in enumerate(operations(schema, planted), SEED):
         call = name, operation.method.upper()
         real, part = inputs[call][-1], "query" if call[1] == "GET" else "body"
-        cases = [case for mode in GenerationMode for case in generated(operation, ids, mode)]
+        modes = [] if number % ONE_IN else GenerationMode
+        cases = [case for mode in modes for case in generated(operation, ids, mode)]
         for case in cases:
-            setattr(case, part, with_real_names(getattr(case, part), real))
-        known_good = {part: real} if part == "query" or operation.body else {}
+            use_real_names(case, part, real)
+        known_good = {"body": real, "media_type": "application/json"} if operation.body else {"query": real}
         for case in [operation.Case(path_parameters=ids, **known_good), *cases]:
             for kind, secret in secrets.items():
                 with transaction.atomic():
