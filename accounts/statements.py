@@ -68,7 +68,7 @@ def _shape_of(queryset: Any, compiler: Any) -> Shape:
         case query.ValuesListIterable:
             return tuple
         case query.NamedValuesListIterable:
-            return create_namedtuple_class(*queryset._fields or names)._make  # type: ignore[attr-defined]
+            return create_namedtuple_class(*queryset._fields or names)._make
         case query.ValuesIterable:
             return lambda row: dict(zip(names, row, strict=True))
     if queryset._prefetch_related_lookups:
@@ -80,7 +80,7 @@ def _instance_of(compiler: Any) -> Shape:
     model, places = compiler.klass_info["model"], compiler.klass_info["select_fields"]
     own = slice(places[0], places[-1] + 1)
     names = [column.target.attname for column, _, _ in compiler.select[own]]
-    related = query.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
+    related = query.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
     def instance(row: Sequence[Any]) -> Any:
         made = model.from_db(DEFAULT_DB_ALIAS, names, row[own])

@@ -1,5 +1,3 @@
-from collections.abc import Hashable
-
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.safestring import SafeString
@@ -7,7 +5,7 @@ from django.utils.safestring import SafeString
 PLAIN_WIDGETS = (forms.Textarea, forms.Select, forms.RadioSelect)
 MOST_KEPT = 500
 
-_blank_fields: dict[Hashable, SafeString] = {}
+_blank_fields: dict[object, SafeString] = {}
 
 
 class Field(forms.BoundField):
