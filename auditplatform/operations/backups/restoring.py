@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 import msgspec
@@ -49,7 +50,7 @@ def restore(path: Path, *, overwrite: bool = False, without_key: bool = False) -
     replaced = schema.upload_names()
     try:
         with ZipFile(path) as archive, transaction.atomic():
-            run("SET CONSTRAINTS ALL IMMEDIATE")  # A table with checks still pending cannot be altered.
+            _check_constraints_now()
             if schema.applied_migrations() != set(manifest.migrations):
                 _rebuild_tables(manifest)
             _load_rows(archive, manifest)
@@ -104,10 +105,15 @@ def _is_alone() -> bool:
     return not run(OTHER_CONNECTIONS)
 
 
+def _check_constraints_now(*args: Any, **kwargs: Any) -> None:
+    """A table with checks still pending cannot be altered."""
+    run("SET CONSTRAINTS ALL IMMEDIATE")
+
+
 def _rebuild_tables(manifest: Manifest) -> None:
     if tables := schema.our_tables():
         run(f"DROP TABLE {quoted(*tables)} CASCADE")
-    executor = MigrationExecutor(connection, lambda *_: run("SET CONSTRAINTS ALL IMMEDIATE"))
+    executor = MigrationExecutor(connection, _check_constraints_now)
     graph = executor.loader.graph
     whole_plan = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
     plan = [step for step in whole_plan if (step[0].app_label, step[0].name) in manifest.migrations]

@@ -99,7 +99,7 @@ def _write_upload(archive: ZipFile, name: str) -> bool:
 
 def _write_table(archive: ZipFile, name: str, columns: list[str]) -> Table:
     member = archive.open(f"tables/{name}", "w", force_zip64=True)
-    with io.BufferedWriter(member, BLOCK) as buffered, connection.cursor() as cursor:  # type: ignore[type-var]
+    with io.BufferedWriter(member, BLOCK) as buffered, connection.cursor() as cursor:
         with cursor.copy(f"COPY {quoted(name)} ({quoted(*columns)}) TO STDOUT") as rows:
             buffered.writelines(rows)
         return Table(columns, cursor.rowcount)
