@@ -78,6 +78,7 @@ def _require_durability() -> None:
 
 def _disturb(striker: Striker, struck: list[dict[str, Any]], rng: random.Random) -> None:
     team = striker.team
+    _say("The team is signing in.")
     team.start()
     striker.wait_until(lambda: team.is_ready() or team.ledger.mishaps, SIGN_IN_SECONDS)
     if not team.is_ready():

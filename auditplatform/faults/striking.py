@@ -63,8 +63,7 @@ class Striker:
     @contextmanager
     def _import_held(self) -> Iterator[int]:
         """A worker has stored part of a new upload, and waits on our lock to commit more. Yields the rows to come."""
-        parameters = connection.get_connection_params() | {"cursor_factory": None}
-        with closing(psycopg.connect(**parameters)) as holder:
+        with closing(psycopg.connect(**connection.get_connection_params())) as holder:
             for _ in range(ATTEMPTS):
                 self.team.files_wanted.put(name := next(self.files))
                 if unread := UPLOAD_ROWS - self._lock_import(holder, name):
