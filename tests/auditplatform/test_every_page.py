@@ -3,11 +3,13 @@
 import re
 
 import pytest
+from django.db import connection
 from django.http import QueryDict
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.actions import invite
-from accounts.models import Domain, Notification, Organisation
+from accounts.models import Domain, Notification, Organisation, User
 from accounts.trail.lines import is_export
 from accounts.webhooks.actions import announce
 from findings.register.actions import open_finding
@@ -27,8 +29,8 @@ from scopes.actions.tokens import create_token
 from scopes.models import Role
 from tests.auditplatform.test_every_url import world  # noqa: F401
 from tests.auditplatform.test_trainer_reads_nothing import planted, sentinel  # noqa: F401
-from tests.auditplatform.walks import Walker
-from tests.cast import make_environment, make_member
+from tests.auditplatform.walks import Visit, Walker
+from tests.cast import make_environment, make_member, make_user
 from tests.lifecycle.bug_reports import file_reports
 from tests.reviews.work import UNSURE, review
 from tests.rollouts.factories import make_run
@@ -131,3 +133,23 @@ def test_every_page_records_its_reads_ignores_odd_values_and_keeps_its_query_cou
         if grown := after.repeated_more_than(before):
             wrong.append((page, "grows", grown))
     assert not wrong, "\n".join(map(str, wrong))
+
+
+@pytest.mark.django_db
+def test_the_walks_checks_can_fail():
+    def visit(text="", headers=(), read=lambda: None):
+        with CaptureQueriesContext(connection) as queries:
+            read()
+        return Visit(dict(headers), text, [re.sub(r"\b\d+\b", "%s", one["sql"]) for one in queries], [])
+
+    def tiers():
+        return [user.tier for user in User.objects.all()]
+
+    assert unrecorded(visit("Answer number 1, Listing several")) == ["transcript.read", "scope.read"]
+    assert unrecorded(visit(headers={"Content-Disposition": "attachment"})) == ["file"]
+    make_user()
+    before = visit(read=tiers)
+    make_user()
+    assert len(visit(read=tiers).repeated_more_than(before)) == 1
+    for rows in (Pause.objects.order_by("-auditor__password"), Pause.objects.filter(auditor__password__startswith="p")):
+        assert THROUGH_A_RELATION.search(str(rows.query))
