@@ -2,6 +2,7 @@
 
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView
+from rest_framework.views import APIView
 
 from findings.audits import api as audits
 from findings.gates import api as gates
@@ -24,7 +25,7 @@ from scopes.api import grants
 from scopes.api.calls import NoSuchCall
 
 # By the start of the address: the rest of it, the view, and the URL's name after "api-".
-CALLS = {
+CALLS: dict[str, list[tuple[str, type[APIView], str]]] = {
     "": [
         ("schema/", SpectacularAPIView, "schema"),
         ("environments/", environments.Environments, "environments"),

@@ -53,7 +53,7 @@ class InputSchema(OpenApiSerializerExtension):
     match_subclasses = True
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
-        return auto_schema._map_serializer(self.target, direction, bypass_extensions=True) | {  # type: ignore[no-any-return]
+        return auto_schema._map_serializer(self.target, direction, bypass_extensions=True) | {
             "additionalProperties": False
         }
 
