@@ -87,12 +87,13 @@ def drop_if_unused(actor: User | None, part: RunPart, environment_too: bool) -> 
     environment = Environment.objects.get(pk=part.environment_id)
     if not environment_too or environment.run_parts.exists() or _is_worked_on(environment):
         return
-    with suppress(ProtectedError), transaction.atomic(), pgtrigger.ignore(*APPEND_ONLY):
+    with suppress(ProtectedError), transaction.atomic():
         trail.record(actor, "environment.removed", environment)
-        Clause.objects.filter(scope__environment=environment).delete()
-        environment.scopes.all().delete()
-        environment.versions.all().delete()
-        environment.delete()
+        with pgtrigger.ignore(*APPEND_ONLY):  # It rewrites each statement, which a prepared one cannot take.
+            Clause.objects.filter(scope__environment=environment).delete()
+            environment.scopes.all().delete()
+            environment.versions.all().delete()
+            environment.delete()
 
 
 def _delete(row: RunPart | Run) -> bool:
