@@ -97,7 +97,7 @@ class _Noting(DeferredAttribute):
         instance.__dict__[self.field.attname] = value
 
 
-class NotedTextField(models.TextField):  # type: ignore[type-arg]
+class NotedTextField(models.TextField):
     """Taking its value calls the row's `note_read()`. `values()` makes no row, so whoever uses that must `note`."""
 
     descriptor_class = _Noting

@@ -2,13 +2,13 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpResponseBase
 
 from accounts.access import require
 from accounts.http import Request
 from accounts.models import User
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def _only(allowed: Callable[[User], bool]) -> Callable[[View], View]:
@@ -16,7 +16,7 @@ def _only(allowed: Callable[[User], bool]) -> Callable[[View], View]:
 
     def guard(view: View) -> View:
         @wraps(view)
-        def guarded(request: Request, **arguments: Any) -> HttpResponse:
+        def guarded(request: Request, **arguments: Any) -> HttpResponseBase:
             require(allowed(request.user))
             return view(request, **arguments)
 

@@ -35,7 +35,7 @@ def audit_trail(request: Request) -> HttpResponse:
 def export_trail(request: Request) -> HttpResponseBase:
     form = TrailFilter(request.GET, reader=request.user)
     if not form.is_valid():
-        return audit_trail(request)
+        return audit_trail(request)  # Which says what is wrong.
     asked = {name: form.cleaned_data[name] for name in ("about", "since", "until")}
     # An id is left out, since anything can be typed there.
     asked |= {"person": getattr(form.cleaned_data["person"], "public_id", None), "by_id": bool(form.cleaned_data["id"])}
