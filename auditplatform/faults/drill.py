@@ -81,8 +81,8 @@ def _disturb(striker: Striker, struck: list[dict[str, Any]], rng: random.Random)
     _say("The team is signing in.")
     team.start()
     striker.wait_until(lambda: team.is_ready() or team.ledger.mishaps, SIGN_IN_SECONDS)
-    if not team.is_ready():
-        raise DrillError("Not everyone could sign in.")
+    if team.ledger.mishaps or not team.is_ready():
+        raise DrillError("The team could not get to work, even before the first fault.")
     team.pace.allow_one_each()
     for fault in rng.sample(FAULTS, len(FAULTS)):
         striker.wait_until(lambda: False, CALM_SECONDS)
