@@ -124,7 +124,7 @@ def test_the_page_after_the_verdict_is_that_of_the_source(scene):
     def page(assignment):
         assignment = type(assignment).objects.get(pk=assignment.pk)
         with CaptureQueriesContext(connection) as queries:
-            shown = after_verdict(assignment, "good", assignment.case.rollout.transcript(), Guide())
+            shown = after_verdict(assignment, VIOLATES.label, assignment.case.rollout.transcript(), Guide())
         others = [one.score.reward for one in shown["siblings"]]
         return shown["score"].reward, shown["lesson"], others, len(queries)
 
