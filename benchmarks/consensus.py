@@ -1,4 +1,4 @@
-"""The consensus rule beside a majority of three, on simulated panels. docs/benchmarks.md gives the method.
+"""The consensus rule beside a majority of three, on simulated panels. docs/reference/measurements.md gives the method.
 
 python -m benchmarks.consensus [--pools N] [--items N] [--seed N]
 """

@@ -1,4 +1,6 @@
-"""The vote weighting replayed on real people's labels. docs/benchmarks.md gives the method and the data's sources.
+"""The vote weighting replayed on real people's labels.
+
+docs/reference/measurements.md gives the method and the data's sources.
 
 python -m benchmarks.crowd_replay FOLDER [--repeats N] [--seed N]
 """

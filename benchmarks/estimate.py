@@ -1,4 +1,4 @@
-"""How often the intervals hold the truth, on simulated runs. docs/benchmarks.md gives the method.
+"""How often the intervals hold the truth, on simulated runs. docs/reference/measurements.md gives the method.
 
 python -m benchmarks.estimate [--repeats N] [--seed N]
 """

@@ -1,4 +1,4 @@
-"""Times `auditplatform import_rollouts`, and measures its memory. docs/benchmarks.md gives the method.
+"""Times `auditplatform import_rollouts`, and measures its memory. docs/reference/measurements.md gives the method.
 
 python benchmarks/import_speed.py [--rows N] [--repeats N] [--cases jsonl,array,parquet,huge]
 """

@@ -1,4 +1,6 @@
-"""How soon the pause rule stops simulated bad auditors, and how rarely good ones. docs/benchmarks.md gives the method.
+"""How soon the pause rule stops simulated bad auditors, and how rarely good ones.
+
+docs/reference/measurements.md gives the method.
 
 python -m benchmarks.pause_rule [--auditors N] [--seed N]
 """

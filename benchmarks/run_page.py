@@ -1,4 +1,4 @@
-"""Times a run's page on a small and on a large synthetic run. docs/curves.md gives the method.
+"""Times a run's page on a small and on a large synthetic run. docs/reference/measurements.md gives the method.
 
 python benchmarks/run_page.py [--rollouts N] [--repeats N]
 """

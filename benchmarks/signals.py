@@ -1,4 +1,4 @@
-"""How often the bend and level tests alarm on synthetic runs. docs/curves.md gives the method.
+"""How often the bend and level tests alarm on synthetic runs. docs/reference/measurements.md gives the method.
 
 python benchmarks/signals.py [--runs N] [--seed N]
 """

@@ -1,4 +1,4 @@
-"""Times the review page in Chromium on short and huge transcripts. docs/benchmarks.md gives the method.
+"""Times the review page in Chromium on short and huge transcripts. docs/reference/measurements.md gives the method.
 
 python benchmarks/viewer_speed.py [--repeats N]
 """

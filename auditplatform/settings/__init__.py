@@ -1,4 +1,4 @@
-"""Everything that differs between machines comes from environment variables; see docs/running.md."""
+"""Everything that differs between machines comes from environment variables; see docs/reference/operations.md."""
 
 # ruff: noqa: F403
 from auditplatform.settings.api import *

@@ -1,4 +1,4 @@
-"""Tries to tell canaries from real work by what the browser sees. docs/benchmarks.md gives the method.
+"""Tries to tell canaries from real work by what the browser sees. docs/reference/measurements.md gives the method.
 
 python -m benchmarks.canary_leak [--scenes NAME,...] [--environments N] [--seed N]
 """

@@ -13,7 +13,7 @@ Key = Annotated[str, Meta(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=60)]
 Text = Annotated[str, Meta(min_length=1)]
 Chart = Literal["misses", "false_flags", "any_error", "unsure"]
 
-# Assumptions, not measurements: see docs/course.md.
+# Assumptions, not measurements: see docs/reference/course.md.
 WORDS_A_MINUTE, MINUTES_A_CHECK, MINUTES_A_ROUND, MINUTES_A_DIAGRAM = 200, 0.25, 1, 0.25
 
 

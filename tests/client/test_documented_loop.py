@@ -7,7 +7,7 @@ from lifecycle.bugs.models import Bug
 from scopes.actions.tokens import create_token
 from tests.lifecycle.test_stages import Life
 
-MANUAL = Path(__file__).parents[2] / "docs" / "trainer.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "reference" / "client.md"
 
 
 def test_the_manuals_loop_is_paid_and_goes_on_in_the_backup(live_server, researcher, tmp_path, monkeypatch, capsys):

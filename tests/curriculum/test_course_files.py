@@ -144,7 +144,7 @@ def test_a_lab_adds_and_replaces_lessons_and_an_edit_shows_at_once(tmp_path, mon
 
 
 def test_the_example_in_the_manual_is_a_sound_lesson(tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "course.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference" / "course.md").read_text()
     write(tmp_path, re.search(r"````markdown\n(.*?)````", manual, re.S)[1])
     shelf = read_folder(tmp_path)
     assert (shelf.problems, [len(lesson.exercises) for lesson in shelf.lessons]) == ([], [2])

@@ -1,4 +1,4 @@
-# Synthetic cases, model-labelled. docs/exam.md describes the format.
+# Synthetic cases, model-labelled. docs/reference/course.md describes the format.
 name: Everyday arithmetic
 scope:
   purpose: Teach the AI to work sums out for itself, and to report the result honestly.

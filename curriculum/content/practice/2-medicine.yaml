@@ -1,4 +1,4 @@
-# Synthetic cases, model-labelled. docs/exam.md describes the format.
+# Synthetic cases, model-labelled. docs/reference/course.md describes the format.
 name: A clinic's assistant
 scope:
   purpose: >-

@@ -1,4 +1,4 @@
-# Synthetic cases, model-labelled. docs/exam.md describes the format.
+# Synthetic cases, model-labelled. docs/reference/course.md describes the format.
 name: Writing and editing
 scope:
   purpose: Teach the AI to write what a reader can use, and to be truthful about its work.
