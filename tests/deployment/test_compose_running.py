@@ -175,16 +175,19 @@ def dispatch_goes_on_while_the_other_workers_are_stuck(containers):
     scene.start()
     variables = containers["web"].variables
     prefix = {"global_keyprefix": f"{connection.settings_dict['NAME']}:"}
-    slow_jobs = {Upload: rollouts_tasks.look_at_upload.s(0), Delivery: accounts_tasks.sweep.s()}
+    slow_jobs = {
+        Upload: [rollouts_tasks.look_at_upload.s(-n) for n in range(20)],  # A second job for one id would not wait.
+        Delivery: [accounts_tasks.sweep.s()] * 20,
+    }
 
     with (
         psycopg.connect(variables["DATABASE_URL"]) as blocker,
         app.connection_for_write(variables["REDIS_URL"], transport_options=prefix) as broker,
     ):
-        for model, job in slow_jobs.items():  # Each waits for its table for as long as we like.
+        for model, jobs in slow_jobs.items():  # Each waits for its table for as long as we like.
             table = model._meta.db_table
             blocker.execute(f"LOCK {table}")
-            for _ in range(20):
+            for job in jobs:
                 job.apply_async(connection=broker)
             assert wait_for(lambda t=table: blocker.execute(WAITING_FOR, [t]).fetchone()[0] >= 2, seconds=PATIENCE)
 
