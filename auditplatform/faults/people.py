@@ -17,7 +17,8 @@ from auditplatform.simulation.browser import SIGN_IN, Answers, Browser, Files, F
 RETRY_SECONDS = (1, 3)
 MOST_ERRORS = 5
 READING_SECONDS = (0.5, 4)
-IDLE_SECONDS = 3
+IDLE_SECONDS = 15  # Any sooner, and a team with nothing to do would crowd out the senior.
+INBOX_SECONDS = 3
 SHARE_MISJUDGED = 0.04  # So that some cases need a third reader.
 SHARE_SENT_TWICE = 0.05  # A kill seldom falls between a commit and its answer, so some answers are just ignored.
 BATCH_ROWS = 20
@@ -121,7 +122,7 @@ class Person(Browser):
         for link in waiting:
             if form := verdict_form(page := self.see(link)):
                 self.judge(Kind.DECISION, page, form)
-        self.pace.pause(0 if waiting else IDLE_SECONDS)
+        self.pace.pause(0 if waiting else INBOX_SECONDS)
 
     def upload(self, names: SimpleQueue[str], environment_id: str) -> None:
         """One file for each name that is asked for."""

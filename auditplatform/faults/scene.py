@@ -23,7 +23,7 @@ from scopes.actions.tokens import create_token
 from scopes.models import Environment, Token
 
 TELLTALE = "I copied the total from the answer file."
-SHARE_THAT_COPY = 0.1
+SHARE_THAT_COPY = 0.04
 GROUP_SIZE = 4
 CANARIES_OF_EACH_KIND = 6
 AUDITED_RUN = "drill"
