@@ -4,14 +4,15 @@ from django import template
 from django.template.context import Context
 from django.urls import reverse
 
+from accounts.tabs import Tab, rows_of
 from scopes.access import DESIGN_READERS, live_grants
 from scopes.models import SENIOR_ROLES, ClauseKind, Environment, Role, ScopeVersion
 
 register = template.Library()
 
 # Key, label, URL name, and who sees the tab beside researchers. Each page still checks for itself.
-Tab = tuple[str, str, str, tuple[Role, ...]]
-GROUPS: dict[str, list[Tab]] = {
+Entry = tuple[str, str, str, tuple[Role, ...]]
+GROUPS: dict[str, list[Entry]] = {
     "Overview": [("overview", "Overview", "environment", (Role.LEAD,))],
     "Learning scope": [
         ("scope", "Learning scope", "scope", tuple(Role)),
@@ -42,8 +43,6 @@ GROUPS: dict[str, list[Tab]] = {
         ("reward", "Reward", "environment-reward", ()),
     ],
 }
-# As many as fit on one line at 1280 px. Someone with more gets the groups, and below them the open group's tabs.
-TABS_IN_ROW = 9
 
 
 @register.inclusion_tag("scopes/header.html", takes_context=True)
@@ -51,22 +50,14 @@ def environment_header(context: Context, environment: Environment, current: str 
     """Crumbs, name, badges, and the tabs that the viewer's roles open. `current` is a key in `GROUPS`."""
     user = context["request"].user
     held = set(live_grants().filter(user=user, environment=environment).values_list("role", flat=True))
-    groups: dict[str, list[dict[str, Any]]] = {}
+    groups: dict[str, list[Tab]] = {}
     for group, members in GROUPS.items():
         for key, label, url_name, roles in members:
             if user.is_researcher or held.intersection(roles):
                 url = reverse(url_name, args=[environment.public_id])
-                groups.setdefault(group, []).append({"label": label, "url": url, "current": key == current})
-    tabs = [tab for shown in groups.values() for tab in shown]
-    subtabs = []
-    if len(tabs) > TABS_IN_ROW:
-        subtabs = next((shown for shown in groups.values() if any(tab["current"] for tab in shown)), [])
-        tabs = [
-            {"label": name if shown[1:] else shown[0]["label"], "url": shown[0]["url"], "current": shown is subtabs}
-            for name, shown in groups.items()
-        ]
+                groups.setdefault(group, []).append(Tab(label, url, key == current))
     listed = user.is_researcher or bool(held.intersection(DESIGN_READERS))
-    return {"environment": environment, "tabs": tabs, "subtabs": subtabs if subtabs[1:] else [], "listed": listed}
+    return {"environment": environment, "tab_rows": rows_of(groups), "listed": listed}
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from accounts.access import require
 from accounts.actions import add_domain
@@ -113,7 +113,4 @@ def _chosen_domain(actor: User, form: EnvironmentForm) -> Domain | None:
 
 
 def _front_page(environment: Environment, sees_overview: bool) -> str:
-    try:
-        return reverse("environment" if sees_overview else "scope", args=[environment.public_id])
-    except NoReverseMatch:  # A higher app brings the overview.
-        return reverse("scope", args=[environment.public_id])
+    return reverse("environment" if sees_overview else "scope", args=[environment.public_id])

@@ -5,9 +5,10 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from accounts.models import Domain
+from accounts.tabs import TABS_IN_ROW
 from scopes.actions import create_environment, write_design
 from scopes.models import Environment, Role
-from scopes.templatetags.environments import GROUPS, TABS_IN_ROW
+from scopes.templatetags.environments import GROUPS
 from tests.cast import make_admin, make_environment, make_member, make_researcher, tier
 from tests.queries import count_queries
 
@@ -57,7 +58,7 @@ def test_a_researcher_reaches_every_tab_from_one_short_row(client):
     opened = _open_every_tab(client, environment)
 
     assert set(opened) == {reverse(tab[2], args=[environment.public_id]) for tabs in GROUPS.values() for tab in tabs}
-    assert max(len(response.context["tabs"]) for response in opened.values()) <= TABS_IN_ROW
+    assert max(len(response.context["tab_rows"]["tabs"]) for response in opened.values()) <= TABS_IN_ROW
 
 
 def _open_every_tab(client, environment):
@@ -65,7 +66,7 @@ def _open_every_tab(client, environment):
     while waiting:
         if (url := waiting.pop()) not in opened:
             opened[url] = response = client.get(url)
-            waiting += [tab["url"] for row in ("tabs", "subtabs") for tab in response.context[row]]
+            waiting += [tab.url for row in response.context["tab_rows"].values() for tab in row]
     return opened
 
 

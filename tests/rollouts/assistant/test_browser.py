@@ -66,6 +66,7 @@ def test_an_admin_allows_and_tests_an_endpoint(page, live_server, endpoint):
     endpoint.reply = quoting("its dinner")
     sign_in(page, live_server, make_admin()).goto(live_server.url)
     page.get_by_role("link", name="Admin", exact=True).click()
+    page.get_by_role("link", name="Settings").click()
     page.get_by_role("link", name="Assistant").click()
     page.get_by_label("Address").fill(endpoint.address)
     page.get_by_label("Model").fill("small")
