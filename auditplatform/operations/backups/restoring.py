@@ -12,11 +12,11 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from auditplatform.local import environment
 from auditplatform.local.lifetime import wait_for
+from auditplatform.local.migrating import QuickExecutor
 from auditplatform.operations.backups import schema
 from auditplatform.operations.backups.manifest import FORMAT, MANIFEST, BackupError, Manifest, key_fingerprint
 from auditplatform.operations.backups.schema import quoted, run
@@ -113,7 +113,7 @@ def _check_constraints_now(*args: Any, **kwargs: Any) -> None:
 def _rebuild_tables(manifest: Manifest) -> None:
     if tables := schema.our_tables():
         run(f"DROP TABLE {quoted(*tables)} CASCADE")
-    executor = MigrationExecutor(connection, _check_constraints_now)
+    executor = QuickExecutor(connection, _check_constraints_now)
     graph = executor.loader.graph
     whole_plan = executor.migration_plan(graph.leaf_nodes(), clean_start=True)
     plan = [step for step in whole_plan if (step[0].app_label, step[0].name) in manifest.migrations]
