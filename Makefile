@@ -21,9 +21,10 @@ help:
 demo serve: install
 	@exec $(BIN)/auditplatform $@ --port $(PORT)
 
+# Many tests start Python anew, and each would compile the whole project if no bytecode were kept.
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.support.browser
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-trl: .venv/installed-dev
 	$(BIN)/pytest -m trl tests/client $(ARGS)

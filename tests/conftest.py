@@ -1,5 +1,7 @@
 from tests.support.browser import browser, page
 from tests.support.corpus import corpus
+from tests.support.emptying import quick_emptying
+from tests.support.pace import pytest_collection_finish, pytest_collection_modifyitems, pytest_configure
 from tests.support.quiet import pytest_runtest_teardown
 from tests.support.services import (
     django_db_modify_db_settings,
@@ -19,8 +21,12 @@ __all__ = [
     "media_root",
     "migrated_rows",
     "page",
+    "pytest_collection_finish",
+    "pytest_collection_modifyitems",
+    "pytest_configure",
     "pytest_runtest_teardown",
     "pytest_terminal_summary",
+    "quick_emptying",
     "restore_migrated_rows",
     "services",
     "stack",

@@ -1,11 +1,13 @@
 """The data folder, PostgreSQL and Redis of a test run."""
 
 import os
+import secrets
 import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import psycopg
 import pytest
 from django.apps import apps
 from django.db.models import Model
@@ -27,7 +29,18 @@ def temporary_home() -> Iterator[Path]:
 @pytest.fixture(scope="session")
 def services(temporary_home: Path) -> Iterator[Services]:
     with running_services() as running:
+        if running.servers["DATABASE_URL"] in running.needed:
+            _never_wait_for_the_disk(temporary_home)
         yield running
+
+
+def _never_wait_for_the_disk(home: Path) -> None:
+    """Only for the server that this run made, and will delete."""
+    url = environment.with_database(environment.private_database_url(home), "postgres")
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute("ALTER SYSTEM SET fsync = off")
+        server.execute("ALTER SYSTEM SET full_page_writes = off")
+        server.execute("SELECT pg_reload_conf()")
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +50,8 @@ def django_db_modify_db_settings(services: Services, django_db_modify_db_setting
 
 @pytest.fixture(autouse=True)
 def media_root(settings, tmp_path_factory: pytest.TempPathFactory) -> Path:
-    settings.MEDIA_ROOT = tmp_path_factory.mktemp("uploads")
+    # To number a folder, pytest would list all the earlier ones.
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp(f"uploads-{secrets.token_hex(6)}", numbered=False)
     return settings.MEDIA_ROOT
 
 

@@ -1,0 +1,28 @@
+"""The order of the files, and the garbage collector."""
+
+import gc
+
+import pytest
+
+# Started first, so that no worker is left with one of them when the other has finished.
+LONG = (
+    "test_accessibility.py",
+    "test_demo.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Files with a browser come last, since Playwright leaves an event loop running in the worker's thread."""
+    with_browser = {item.path for item in items if "browser" in item.fixturenames}
+    items.sort(key=lambda item: (item.path in with_browser, item.path.name not in LONG))
+
+
+def pytest_configure() -> None:
+    gc.set_threshold(50_000, 10, 10)
+
+
+def pytest_collection_finish() -> None:
+    """Modules and tests last for the whole run, so the collector need not look at them again."""
+    gc.collect()
+    gc.freeze()
