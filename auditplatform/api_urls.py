@@ -5,17 +5,16 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.views import APIView
 
 from findings.audits import api as audits
-from findings.gates import api as gates
-from findings.gates import steering_api as holds
-from findings.register import api as regression
-from findings.register import editing_api as findings
+from findings.gates.api import researcher as holds
+from findings.gates.api import trainer as gates
+from findings.register.api import findings, regression
 from findings.report import api as reports
 from findings.rollback import api as rollback
-from lifecycle.bugs import api as bug_reports
-from lifecycle.bugs import listing_api as bugs
+from lifecycle.bugs.api import researcher as bugs
+from lifecycle.bugs.api import trainer as bug_reports
 from lifecycle.exchange.api import environments, proposals
-from lifecycle.stages import api as clearance
-from lifecycle.stages import steering_api as stages
+from lifecycle.stages.api import researcher as stages
+from lifecycle.stages.api import trainer as clearance
 from reviews import api as cases
 from rollouts.api import scans
 from rollouts.api import views as rollouts

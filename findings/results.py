@@ -10,7 +10,6 @@ from django.db.models import Count, Exists, OuterRef, Q
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
 from reviews.models import Assignment, Audit, Case, Outcome, Stratum
 from reviews.models.audits import Priority
-from rollouts.models import RunPart, Split
 from scopes.models import Environment
 
 Window = tuple[int, int] | None
@@ -130,12 +129,6 @@ class Result:
 
 def window_of(stratum: Stratum) -> Window:
     return None if stratum.first_step is None or stratum.last_step is None else (stratum.first_step, stratum.last_step)
-
-
-def headline_audit(part: RunPart) -> Audit | None:
-    """The latest ordinary audit, of the training rollouts if there is one. Gates and rollbacks see only some steps."""
-    ordinary = part.audits.filter(purpose=Audit.Purpose.ESTIMATE).order_by("-pk")
-    return ordinary.filter(split=Split.TRAINING).first() or ordinary.first()
 
 
 def result_of(audit: Audit) -> Result:

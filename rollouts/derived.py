@@ -1,15 +1,16 @@
 """What is worked out from a part's rollouts and stored: step summaries, ranges, signs and groups' advantages."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import msgspec
 from django.db import connection, transaction
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.db.models.functions import Greatest, Least
 
-from rollouts import locks, probes
+from accounts.prepared import prepared, save
+from rollouts import locks, lookups
 from rollouts.formats.report import MAX_ENVIRONMENTS
 from rollouts.formats.signs import Signs
 from rollouts.models import Rollout, RunPart, ToolSummary
@@ -39,8 +40,18 @@ SUMMARISE_TOOLS = """
 
 def lock_parts(parts: QuerySet[RunPart]) -> list[RunPart]:
     """Fresh copies, with their environments. Hold the `REWARDS` lock first."""
+    return list(_locking(parts))
+
+
+@prepared
+def lock_parts_by_id(ids: Collection[int]) -> QuerySet[RunPart]:
+    """The same, for each batch of an import."""
+    return _locking(RunPart.objects.filter(pk__in=ids))
+
+
+def _locking(parts: QuerySet[RunPart]) -> QuerySet[RunPart]:
     lockable = parts.select_related("environment").select_for_update(no_key=True, of=["self"])
-    return list(lockable.order_by("environment_id", "id"))
+    return lockable.order_by("environment_id", "id")
 
 
 def with_signs(stored: dict[str, Any], more: Iterable[Signs]) -> dict[str, Any]:
@@ -80,11 +91,16 @@ def add(part: RunPart, rows: list[Row]) -> None:
     part.signs = with_signs(part.signs, (row.signs for row in rows))
     if part.unsettled_from is None:
         part.unsettled_from = min((row.key for row in rows if row.record.group), default=None)
-    part.save(update_fields=["score_ranges", "signs", "source_environments", "unsettled_from"])
+    save(part, "score_ranges", "signs", "source_environments", "unsettled_from")
     if rewards := [float(row.reward) for row in rows if row.reward is not None]:
-        low, high = min(rewards), max(rewards)
-        widened = Q(lowest_reward=None) | Q(lowest_reward__gt=low) | Q(highest_reward__lt=high)
-        Environment.objects.filter(widened, pk=part.environment_id).update(
+        _widen_range(part.environment, min(rewards), max(rewards))
+
+
+def _widen_range(environment: Environment, low: float, high: float) -> None:
+    """It cannot have narrowed since it was read, because that takes the `REWARDS` lock alone."""
+    lowest, highest = environment.lowest_reward, environment.highest_reward
+    if lowest is None or highest is None or low < lowest or high > highest:
+        Environment.objects.filter(pk=environment.pk).update(
             lowest_reward=Least("lowest_reward", low), highest_reward=Greatest("highest_reward", high)
         )
 
@@ -109,14 +125,14 @@ def settle(part: RunPart) -> None:
     """Mend the advantages of groups that arrived in pieces, in this import or in one that was killed."""
     locks.hold(locks.REWARDS, [part.environment_id], shared=True)
     for locked in lock_parts(RunPart.objects.filter(pk=part.pk).exclude(unsettled_from=None)):
-        with probes.probing() as cursor:
+        with lookups.by_index() as cursor:
             cursor.execute(
                 f"""
-                WITH arrived AS MATERIALIZED ({probes.SINCE}), mended AS MATERIALIZED (
+                WITH arrived AS MATERIALIZED ({lookups.SINCE}), mended AS MATERIALIZED (
                     SELECT member.*
                     FROM (SELECT DISTINCT * FROM arrived WHERE "group" <> '') wanted, LATERAL (
                         SELECT id, advantage AS stored, {Rule.of(locked.environment).advantage_sql("()")} AS advantage
-                        FROM ({probes.BY_GROUP}) members
+                        FROM ({lookups.BY_GROUP}) members
                     ) member
                     WHERE advantage IS NOT NULL AND (stored IS NULL OR abs(stored - advantage) > 1e-12 * abs(stored))
                 )

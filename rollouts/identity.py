@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from rollouts import probes
+from rollouts import lookups
 from rollouts.formats import Report
 from rollouts.models import ImportedFile, RunPart
 from rollouts.rows import Row
@@ -99,17 +99,17 @@ class Sieve:
             )
 
     def _stored(self, rows: list[Row]) -> dict[tuple[str, str], Known]:
-        with probes.probing() as cursor:
+        with lookups.by_index() as cursor:
             cursor.execute(
                 f"""
                 SELECT stored.split, source_id, digest, file_reward, source_environment,
                     imported_by_id = %(job)s AND stored.id >= %(first)s::int8
                 FROM ROWS FROM (json_array_elements_text(%(splits)s), json_array_elements_text(%(ids)s))
-                    wanted (split, id), LATERAL ({probes.BY_ID}) stored
+                    wanted (split, id), LATERAL ({lookups.BY_ID}) stored
                 """,
                 {
-                    "splits": probes.listed(row.record.split for row in rows),
-                    "ids": probes.listed(row.record.id for row in rows),
+                    "splits": lookups.listed(row.record.split for row in rows),
+                    "ids": lookups.listed(row.record.id for row in rows),
                     "part": self.part.pk,
                     "job": self.job_id,
                     "first": self.first_key,
@@ -126,12 +126,12 @@ class Sieve:
         groups = list({(record.split, record.step, record.group) for record in records})
         if not groups:
             return
-        with probes.probing() as cursor:
+        with lookups.by_index() as cursor:
             cursor.execute(
                 f"""
                 SELECT wanted.*, member.source_environment
                 FROM unnest(%(splits)s::text[], %(steps)s::int8[], %(groups)s::text[]) wanted (split, step, "group"),
-                    LATERAL ({probes.BY_GROUP} LIMIT 1) member
+                    LATERAL ({lookups.BY_GROUP} LIMIT 1) member
                 """,
                 dict(zip(("splits", "steps", "groups"), map(list, zip(*groups, strict=True)), strict=True))
                 | {"part": self.part.pk},

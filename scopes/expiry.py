@@ -4,10 +4,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.vetting.expiry import claim_unwarned, ending_soon
 from scopes.models import Grant, Token
+from scopes.people import researchers_of
 
 
 def expiring_grants() -> QuerySet[Grant]:
@@ -23,7 +23,7 @@ def warn_of_grants() -> None:
     # One note for each environment and day, since a team's grants end together.
     for environment, day in {(grant.environment, grant.expires_at.date()) for grant in grants}:
         notify(
-            User.objects.filter(is_active=True, is_researcher=True, tier__rank__gte=environment.tier.rank),
+            researchers_of(environment),
             key=f"grants-expire:{environment.pk}:{day}",
             headline="Someone’s access to an environment ends soon",
             path=reverse("grants", args=[environment.public_id]),

@@ -33,6 +33,12 @@ def lock_site() -> Site:
     return Site.objects.select_for_update().get(pk=Site.load().pk)
 
 
+def clean_text(text: str, refusal: str) -> str:
+    if not (text := text.strip()):
+        raise ValidationError(refusal)
+    return text
+
+
 def clean_name(row: Model, name: str) -> str:
     """A tier's, domain's or organisation's name: tidy, short enough, and not another row's in any letter case."""
     name = " ".join(name.split())

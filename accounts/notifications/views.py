@@ -2,7 +2,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,6 +11,7 @@ from accounts.http import Request
 from accounts.models.notifications import Mailbox
 from accounts.notifications import actions, mail
 from accounts.notifications.access import awaiting_mail, notifications_for, unread_by
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages
 from accounts.views.guards import admins_only
 
@@ -21,7 +21,7 @@ def notification_list(request: Request) -> HttpResponse:
     repeated = mine.filter(headline=OuterRef("headline"), path=OuterRef("path"), pk__gt=OuterRef("pk"))
     latest = mine.filter(~Exists(repeated)).alias(read=Q(read_at__isnull=False)).order_by("read", "-pk")
     context = {
-        "page": Paginator(latest, 30).get_page(request.GET.get("page")),
+        "page": requested_page(request, latest, 30),
         "any_unread": unread_by(request.user).exists(),
         "mail_is_on": mail.mail_is_configured(),
         "wants_email": not Mailbox.objects.filter(user=request.user, wants_email=False).exists(),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from accounts.vetting import applying, deciding
+from accounts.vetting.views import applying, deciding
 
 urlpatterns = [
     path("application/", applying.application, name="application"),

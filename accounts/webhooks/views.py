@@ -1,13 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from accounts.views.guards import admins_only
 from accounts.webhooks import actions
@@ -29,7 +29,7 @@ def webhooks(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "webhooks": webhooks_for(request.user).select_related("highest_tier"),
-        "page": Paginator(log, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": requested_page(request, log, PAGE_SIZE),
     }
     return render(request, "accounts/webhooks/list.html", context)
 

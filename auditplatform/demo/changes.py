@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from accounts.models import User
 from auditplatform.demo.lab import Lab
+from lifecycle.changes.actions.proposals import approve, fingerprint, propose, remark
+from lifecycle.changes.actions.questions import answer, ask
 from lifecycle.changes.models import Proposal
-from lifecycle.changes.proposals import approve, fingerprint, propose, remark
-from lifecycle.changes.questions import answer, ask
 from lifecycle.changes.wording import Wording
 from scopes.models import ScopeVersion
 

@@ -2,10 +2,10 @@
 
 from auditplatform.demo.lab import Lab
 from auditplatform.demo.stages import simulated
-from lifecycle.changes.proposals import approve, fingerprint
-from lifecycle.portfolio.concerns import propose_clauses, record_concern
+from lifecycle.changes.actions.proposals import approve, fingerprint
+from lifecycle.portfolio.actions.concerns import propose_clauses, record_concern
+from lifecycle.portfolio.actions.tags import set_tags
 from lifecycle.portfolio.models import Tag
-from lifecycle.portfolio.tags import set_tags
 from scopes.models import ClauseKind, Environment
 
 COPYING, PERSISTENCE = "word-for-word copying", "persistence"

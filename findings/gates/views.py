@@ -1,13 +1,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from findings.gates import actions
 from findings.gates.access import current_policies, halted_for, policies_in_force, waiting_gates
@@ -78,7 +78,7 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
         "unstaffed": any(gate.decided < gate.sent and _is_unstaffed(gate.policy) for gate in waiting),
         "stopper": gates.filter(state="stopped").first(),
         "elsewhere": elsewhere.select_related("part__environment"),
-        "page": Paginator(gates, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": requested_page(request, gates, PAGE_SIZE),
         "overrides": part.gate_overrides.select_related("author").order_by("-pk"),
         "form": form,
         "seen": seen,

@@ -1,12 +1,13 @@
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from findings.register.models import RESOLVED, Finding
-from scopes.access import environments_for, live_grants, may
+from scopes.access import environments_for, may
 from scopes.models import Environment, Role
+from scopes.people import people_of
 
 READERS = (Role.LEAD, Role.DESIGNER)
 
@@ -28,11 +29,6 @@ def unresolved(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.exclude(state__in=RESOLVED)
 
 
-def designers_of(environment: Environment) -> QuerySet[User]:
-    return User.objects.filter(pk__in=live_grants().filter(environment=environment, role=Role.DESIGNER).values("user"))
-
-
 def possible_owners(environment: Environment) -> QuerySet[User]:
     """The lab's own people: the third party finds flaws, and does not mend them."""
-    cleared = Q(is_researcher=True, is_active=True, tier__rank__gte=environment.tier.rank)
-    return User.objects.filter(cleared | Q(pk__in=designers_of(environment))).order_by("name")
+    return people_of(environment, Role.DESIGNER).order_by("name")

@@ -1,7 +1,6 @@
 from uuid import UUID, uuid4
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse, HttpResponseNotAllowed, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,15 +10,17 @@ from django.utils.text import Truncator
 from accounts.access import require
 from accounts.http import Request
 from accounts.models import User
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from accounts.spreadsheets import csv_response
 from findings.register import actions, pages, reaudit, regression, scores
-from findings.register.access import READERS, access_finding, designers_of, findings_for, may_judge, unresolved
+from findings.register.access import READERS, access_finding, findings_for, may_judge, unresolved
 from findings.register.causes import suggestions_for
 from findings.register.forms import AuditForm, FindingForm, MoveForm, ScoresForm
 from findings.register.models import RESOLVED, Finding, Severity
 from scopes.access import access_environment, may
 from scopes.models import Role
+from scopes.people import designers_of
 
 PAGE_SIZE = 20
 
@@ -35,7 +36,7 @@ def register(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "environment": environment,
         "judging": judging,
-        "page": Paginator(findings.order_by("resolved", "-severity", "-pk"), 50).get_page(request.GET.get("page")),
+        "page": requested_page(request, findings.order_by("resolved", "-severity", "-pk"), 50),
         "suggestions": suggestions_for(environment) if judging else [],
     }
     return render(request, "findings/register/list.html", context)
@@ -100,7 +101,7 @@ def finding_page(request: Request, public_id: UUID) -> HttpResponse:
             return redirect("finding", public_id)
 
     rows, check = regression.rows_of(finding), finding.checks.order_by("pk").last()
-    page = Paginator(pages.worst_first(rows, check), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, pages.worst_first(rows, check), PAGE_SIZE)
     is_pressing = finding.environment.is_cleared and finding.severity >= Severity.HIGH and not finding.is_resolved
     controls = sum(row.is_control for row in rows)
     in_set = finding.members.filter(public_id__in=[row.id for row in rows])

@@ -4,12 +4,12 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
 from accounts.notifications.actions import notify
-from findings.rollback.access import researchers_of
 from findings.rollback.actions import advance_search
 from findings.rollback.advice import latest_searches
 from findings.rollback.spread import inheritances, transfers_among
 from reviews.models import Case, Decision
 from rollouts.models import RunPart
+from scopes.people import researchers_of
 
 # A decision is dated a little before it is committed.
 COMMIT_MARGIN = timedelta(minutes=5)

@@ -19,11 +19,11 @@ from lifecycle.bugs.access import judgeable_bugs, showable_reports
 from lifecycle.bugs.duplicates import next_number
 from lifecycle.bugs.filing import ask_for_judges
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport
-from lifecycle.bugs.outcomes import lock, settle, status_on_joining
+from lifecycle.bugs.outcomes import settle, status_on_joining
 from reviews.actions.dispatch import lock_desk
 from reviews.models import Showing
 from scopes.access import environments_for
-from scopes.actions.rules import lock_environment
+from scopes.actions.rules import lock_environment, lock_unchecked
 from scopes.models import Environment
 
 State = Bug.State
@@ -146,7 +146,7 @@ def _in_order(reports: QuerySet[BugReport], bug: Bug) -> QuerySet[BugReport]:
 
 def _lock(actor: User, bug: Bug) -> Bug:
     require(judgeable_bugs(actor).filter(pk=bug.pk).exists())
-    environment = lock(bug.environment_id)
+    environment = lock_unchecked(bug.environment_id)
     return get_object_or_404(environment.bugs, pk=bug.pk)
 
 

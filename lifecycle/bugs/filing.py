@@ -14,12 +14,13 @@ from lifecycle.bugs import freezing
 from lifecycle.bugs.access import judges_of
 from lifecycle.bugs.duplicates import Sorter
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport, Judgement
-from lifecycle.bugs.outcomes import lock, status_on_joining
+from lifecycle.bugs.outcomes import status_on_joining
 from lifecycle.bugs.rewards import rewards_for
 from rollouts.formats.report import storable
 from rollouts.models import Rollout, RunPart
 from rollouts.rows import Row
 from rollouts.signals import bug_reports_found, removing_rollouts
+from scopes.actions.rules import lock_unchecked
 from scopes.models import Environment
 
 
@@ -27,7 +28,7 @@ from scopes.models import Environment
 def file_reports(part: RunPart, rows: list[Row], **_: object) -> None:
     if not RunPart.objects.filter(pk=part.pk).exists():
         return  # A planted copy reports nothing.
-    environment = lock(part.environment_id)
+    environment = lock_unchecked(part.environment_id)
     policy = BugPolicy.of(environment)
     sorter = Sorter(environment, policy.duplicates_per_decision)
     deadline = timezone.now() + timedelta(minutes=policy.deadline_minutes)
@@ -80,7 +81,7 @@ def withdraw_reports(rollouts: QuerySet[Rollout], part: RunPart, **_: object) ->
     reports = BugReport.objects.filter(rollout__in=rollouts)
     if not reports.exists():
         return
-    environment = lock(part.environment_id)
+    environment = lock_unchecked(part.environment_id)
     bugs = Bug.objects.filter(pk__in=set(reports.values_list("bug", flat=True)))
     if bugs.filter(Q(judgements__isnull=False) | Q(pk__in=environment.bugs.values("merged_into"))).exists():
         raise ValidationError(

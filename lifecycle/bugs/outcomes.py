@@ -1,4 +1,7 @@
-"""Settling what trainers read. Every update here starts from `pending`, so no outcome is ever replaced."""
+"""Settling what trainers read. Every update here starts from `pending`, so no outcome is ever replaced.
+
+Whoever changes an environment's bugs or reports holds its lock.
+"""
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -7,12 +10,7 @@ from django.utils import timezone
 from accounts.trail import record
 from findings.register.models import State as FindingState
 from lifecycle.bugs.models import Bug, BugReport, Status
-from scopes.models import Environment
-
-
-def lock(environment_id: int) -> Environment:
-    """Whoever changes an environment's bugs or reports holds this."""
-    return Environment.objects.select_for_update(no_key=True).get(pk=environment_id)
+from scopes.actions.rules import lock_unchecked
 
 
 def apply_defaults(reports: QuerySet[BugReport]) -> None:
@@ -20,7 +18,7 @@ def apply_defaults(reports: QuerySet[BugReport]) -> None:
     overdue = BugReport.objects.filter(status=Status.PENDING, deadline__lte=timezone.now())
     for environment_id in sorted(set((reports & overdue).values_list("environment", flat=True))):
         with transaction.atomic():
-            environment = lock(environment_id)
+            environment = lock_unchecked(environment_id)
             if count := overdue.filter(environment=environment).update(status=F("default"), by_default=True):
                 record(None, "environment.bug_reports_timed_out", environment, reports=count)
 

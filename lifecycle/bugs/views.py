@@ -2,7 +2,6 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Min, Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
@@ -10,6 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from findings.register.access import findings_for
 from lifecycle.bugs import actions
@@ -85,7 +85,7 @@ def bug_page(request: Request, public_id: UUID) -> HttpResponse:
     first = actions.first_report(user, bug)
     # By their random ids, so that a model cannot choose which duplicate is read.
     others = showable_reports(user).filter(bug=bug).exclude(pk=first.pk if first else 0).order_by("public_id")
-    page = Paginator(others.select_related("rollout__part"), 1).get_page(request.GET.get("page"))
+    page = requested_page(request, others.select_related("rollout__part"), 1)
     shown = actions.show(actor=user, reports=[first, *page] if first else [])
     counts = bug.reports.order_by("by_default", "status").values_list("status", "by_default").annotate(Count("pk"))
     context = {
@@ -136,7 +136,7 @@ def _listing(request: Request, bugs: QuerySet[Bug]) -> dict[str, object]:
         count=Count("reports"),
         deadline=Min("reports__deadline", filter=Q(reports__status=Status.PENDING)),
     ).order_by("is_decided", "deadline", "-pk")
-    page = Paginator(ordered, 30).get_page(request.GET.get("page"))
+    page = requested_page(request, ordered, 30)
     readable = findings_for(request.user).filter(pk__in=[bug.finding_id for bug in page if bug.finding_id])
     linked = set(readable.values_list("pk", flat=True))
     rows = [

@@ -4,7 +4,7 @@ from accounts.models import Site, User
 from lifecycle.changes.models import Proposal, ScopeQuestion
 from lifecycle.stages.models import StageChange
 from reviews.models import Decision, Verdict
-from scopes.access import AUTHORS, DESIGN_READERS, PROPOSERS, environments_for, live_grants
+from scopes.access import AUTHORS, DESIGN_READERS, PROPOSERS, environments_for
 from scopes.models import SENIOR_ROLES, Environment, Role, Stage
 
 # Beside researchers: who may put a question to the designer.
@@ -54,11 +54,3 @@ def questions_for(user: User) -> QuerySet[ScopeQuestion]:
     """Askers read only their own: a red teamer's may tell of the grader, and a senior's of a canary."""
     own = Q(asker=user, environment__in=environments_for(user, *ASKERS))
     return ScopeQuestion.objects.filter(own | Q(pk__in=answerable_questions(user)))
-
-
-def designers_of(environment: Environment) -> QuerySet[User]:
-    return User.objects.filter(pk__in=live_grants().filter(environment=environment, role__in=AUTHORS).values("user"))
-
-
-def researchers_of(environment: Environment) -> QuerySet[User]:
-    return User.objects.filter(is_researcher=True, is_active=True, tier__rank__gte=environment.tier.rank)

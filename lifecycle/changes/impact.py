@@ -12,7 +12,6 @@ from django.urls import reverse
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
-from lifecycle.changes.access import researchers_of
 from lifecycle.changes.wording import PURPOSE, Change, Wording, compare
 from reviews.actions.cases import dispute, lock_cases
 from reviews.canaries.access import IN_POOL, canaries_for
@@ -21,6 +20,7 @@ from reviews.models import Canary, Case, Escalation, Outcome
 from rollouts.models import RunPart
 from scopes.actions.rules import lock_environment
 from scopes.models import ClauseKind, Environment, ScopeVersion
+from scopes.people import researchers_of
 
 
 def changes_since(environment: Environment, wording: Wording) -> dict[ScopeVersion, list[Change]]:

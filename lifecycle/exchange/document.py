@@ -9,7 +9,7 @@ from rest_framework import serializers
 from accounts.languages import LANGUAGES
 from lifecycle.exchange import yamltext
 from lifecycle.exchange.strict import Choice, Figure, Items, Number, Strict, Text, checked, place
-from lifecycle.portfolio.tags import tag_name
+from lifecycle.portfolio.actions.tags import tag_name
 from scopes.drafts import ClauseDraft
 from scopes.models import ClauseKind
 

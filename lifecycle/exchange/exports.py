@@ -11,7 +11,7 @@ from accounts.trail import record
 from lifecycle.exchange import yamltext
 from lifecycle.exchange.document import DESIGN_PARTS, FORMAT
 from lifecycle.exchange.marks import MARK_EVENTS, mark_of
-from lifecycle.portfolio.tags import tags_of
+from lifecycle.portfolio.actions.tags import tags_of
 from scopes.access import AUTHORS, environments_for
 from scopes.models import ClauseKind, Environment, ScopeVersion
 

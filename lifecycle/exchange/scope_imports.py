@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 
 from accounts.models import User
-from lifecycle.changes.edits import ChangedTwiceError, base_wording, change_scope
+from lifecycle.changes.actions.edits import ChangedTwiceError, base_wording, change_scope
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Change, Wording, compare, merge, without_changes_in
 from lifecycle.exchange.document import drafts_of, refusal
@@ -13,7 +13,7 @@ from lifecycle.exchange.exports import tags_checksum
 from lifecycle.exchange.report import Difference, Report
 from lifecycle.exchange.versions import base_number
 from lifecycle.exchange.yamltext import Parsed
-from lifecycle.portfolio.tags import set_tags, tag_name, tags_of
+from lifecycle.portfolio.actions.tags import set_tags, tag_name, tags_of
 from scopes.models import ScopeVersion
 
 UNWRITTEN = Wording("", [])

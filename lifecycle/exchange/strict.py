@@ -7,11 +7,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from drf_spectacular.extensions import OpenApiSerializerExtension
 from rest_framework import serializers
 
 from lifecycle.exchange.yamltext import Parsed, Path, Scalar
 from rollouts.printable import printable
+from scopes.api.inputs import Closed
 
 MOST_FAULTS = 20
 
@@ -63,8 +63,8 @@ class Items(serializers.ListField):
     default_error_messages = {"not_a_list": "A list belongs here. In YAML, start each item's line with a dash."}
 
 
-class Strict(serializers.Serializer[Any]):
-    # A misspelt key that is passed over would look like a change that was made.
+class Strict(Closed):
+    # Unlike `Input`, it also reads YAML, where a plain scalar is text until its field says otherwise.
 
     default_error_messages = {"invalid": "Keys and values belong here, such as “name: value”."}
 
@@ -77,15 +77,6 @@ class Strict(serializers.Serializer[Any]):
         close = get_close_matches(key[:40].lower(), list(self.fields), 1)
         hint = f"Did you mean “{close[0]}”?" if close else f"The keys here are: {', '.join(self.fields)}."
         return f"There is no such key. {hint}"
-
-
-class StrictSchema(OpenApiSerializerExtension):
-    target_class = Strict
-    match_subclasses = True
-
-    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
-        schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
-        return {**schema, "additionalProperties": False}
 
 
 def checked(kind: type[Strict], parsed: Parsed) -> Parsed:

@@ -7,7 +7,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.http import Request
-from accounts.models import User
 from accounts.refusals import refusals_on
 from lifecycle.exposure.forms import PartiesForm
 from scopes.access import access_environment
@@ -15,6 +14,7 @@ from scopes.conflicts.actions import add_parties, remove_party
 from scopes.conflicts.models import EndedByConflict
 from scopes.conflicts.ties import Ties, in_conflict, standing_grants
 from scopes.models import Role
+from scopes.people import researchers_of
 
 
 def conflicts(request: Request, public_id: UUID) -> HttpResponse:
@@ -33,7 +33,7 @@ def conflicts(request: Request, public_id: UUID) -> HttpResponse:
                 messages.success(request, "Saved. People with a tie to these cannot be assigned here.")
                 return redirect("environment-conflicts", public_id)
     parties, ties = list(environment.parties.values_list("name", flat=True)), Ties()
-    researchers = User.objects.filter(is_active=True, is_researcher=True, tier__rank__gte=environment.tier.rank)
+    researchers = researchers_of(environment)
     ended = EndedByConflict.objects.filter(grant__environment=environment).select_related("grant__user")
     context = {
         "environment": environment,

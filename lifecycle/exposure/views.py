@@ -4,13 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 
 from accounts.access import require
 from accounts.http import Request
 from accounts.models import Organisation, User
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from lifecycle.exposure import actions
 from lifecycle.exposure.forms import FilterForm, LimitsForm
@@ -40,7 +40,7 @@ def matrix(request: Request) -> HttpResponse:
     found.sort(key=lambda holding: (holding.is_person, -holding.known, holding.holder.name, holding.holder.pk))
     if wanted.get("q") or wanted.get("organisation"):  # A few people's rows should need no scrolling.
         columns = [each for each in columns if any(each.pk in holding.sights for holding in found)]
-    page = Paginator(found, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    page = requested_page(request, found, ROWS_A_PAGE)
     warnings = [holding for holding in exposure.too_wide if holding.needs_attention]
     context = {
         "form": form,

@@ -7,12 +7,12 @@ from django.db.models import QuerySet
 from accounts.forms.fields import TextField
 from accounts.models import User
 from findings.register.models import Kind
-from lifecycle.portfolio import concerns
 from lifecycle.portfolio.access import tags_for
+from lifecycle.portfolio.actions import concerns
+from lifecycle.portfolio.actions.tags import tag_name
 from lifecycle.portfolio.models import Concern
 from lifecycle.portfolio.scopes import TaggedClause, TaggedScope
 from lifecycle.portfolio.suggestions import Suggester
-from lifecycle.portfolio.tags import tag_name
 from scopes.access import environments_for
 from scopes.models import ClauseKind, Environment
 

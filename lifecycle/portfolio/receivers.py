@@ -7,7 +7,7 @@ from django.dispatch import receiver
 
 from lifecycle.changes.models import Proposal, Remark, Revision
 from lifecycle.changes.wording import Wording, compare
-from lifecycle.portfolio.concerns import follow_proposal
+from lifecycle.portfolio.actions.concerns import follow_proposal
 from lifecycle.portfolio.discretion import require_discretion
 
 

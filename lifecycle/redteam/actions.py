@@ -20,7 +20,6 @@ from findings.register.access import findings_for
 from findings.register.models import Finding
 from lifecycle.redteam import access, evidence
 from lifecycle.redteam.models import HOLES, Outcome, Probe, ProbeDecision
-from lifecycle.stages.access import people_of
 from reviews.canaries.grafting import KnownAnswer, graft
 from reviews.models import Canary
 from rollouts.copies import store_apart
@@ -29,6 +28,7 @@ from rollouts.models import Purpose, Rollout
 from rollouts.transcript import Message, Transcript
 from scopes.actions.rules import lock_environment
 from scopes.models import Environment
+from scopes.people import people_of
 
 LONGEST_TITLE = 200
 

@@ -69,13 +69,6 @@ def _is_work_of(user: User) -> Q:
     return Q(Exists(written)) | Q(Exists(scoped)) | Q(Exists(this_round)) | Q(Exists(designed))
 
 
-def people_of(environment: Environment, *roles: Role) -> QuerySet[User]:
-    """The cleared researchers, and the holders of these roles."""
-    holders = live_grants().filter(environment=environment, role__in=roles).values("user")
-    researchers = Q(is_researcher=True, is_active=True, tier__rank__gte=environment.tier.rank)
-    return User.objects.filter(researchers | Q(pk__in=holders)).select_related("tier")
-
-
 def lacking_a_red_teamer(user: User) -> QuerySet[Environment]:
     assigned = live_grants().filter(role=Role.RED_TEAMER).values("environment")
     return environments_for(user).filter(stage=Stage.RED_TEAM).exclude(pk__in=assigned)

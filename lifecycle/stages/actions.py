@@ -3,6 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from accounts.actions.rules import clean_text
 from accounts.models import User
 from accounts.trail import record
 from findings.gates.actions import set_halt
@@ -20,7 +21,7 @@ from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import lacking_to_lift, needs_of
 from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import DESIGN_READERS
-from scopes.actions.rules import lock_environment
+from scopes.actions.rules import lock_environment, lock_unchecked
 from scopes.models import Environment, EnvironmentVersion, Stage
 
 Kind = StageChange.Kind
@@ -58,7 +59,7 @@ def sign(*, actor: User, environment: Environment, step: str, version: int, stat
 def send_back(actor: User, environment: Environment, reason: str) -> None:
     """Whoever may approve a step may refuse it."""
     locked = lock_environment(actor, environment, *DESIGN_READERS)
-    reason = _required(reason, "Say what must change.")
+    reason = clean_text(reason, "Say what must change.")
     last = locked.stage_changes.last()
     if last and (last.kind, last.actor, last.note) == (Kind.SENT_BACK, actor, reason):
         return
@@ -73,8 +74,8 @@ def freeze(actor: User | None, environment: Environment, reason: str, cause: str
 
     A further reason is added to the history, and needs a fix of its own. `cause` is a key for `lift_freeze`.
     """
-    locked = lock_environment(actor, environment, *FREEZERS) if actor else _lock(environment.pk)
-    reason = _required(reason, "Say why it is frozen, so that the designer knows what to fix.")
+    locked = lock_environment(actor, environment, *FREEZERS) if actor else lock_unchecked(environment.pk)
+    reason = clean_text(reason, "Say why it is frozen, so that the designer knows what to fix.")
     if locked.stage == Stage.RETIRED:
         if actor:
             raise ValidationError("It is retired, so there is nothing to freeze.")
@@ -94,8 +95,8 @@ def lift_freeze(
     A researcher lifts every reason at once, and `seen` is the `standing_of` it on their page. The platform (no actor)
     withdraws only what was frozen for `cause`, and the environment stays frozen while any other reason holds.
     """
-    locked = lock_environment(actor, environment) if actor else _lock(environment.pk)
-    reason = _required(reason, "Say why the freeze was unfounded.")
+    locked = lock_environment(actor, environment) if actor else lock_unchecked(environment.pk)
+    reason = clean_text(reason, "Say why the freeze was unfounded.")
     if actor:
         _lift_by_hand(actor, locked, reason, seen)
     else:
@@ -140,7 +141,7 @@ def _withdraw(locked: Environment, reason: str, cause: str) -> None:
 @transaction.atomic
 def retire(actor: User, environment: Environment, reason: str) -> None:
     locked = lock_environment(actor, environment)
-    reason = _required(reason, "Say why it is retired.")
+    reason = clean_text(reason, "Say why it is retired.")
     last = locked.stage_changes.last()
     if not (last and (last.kind, last.note) == (Kind.RETIRED, reason)):
         _move(actor, locked, Kind.RETIRED, Stage.RETIRED, reason)
@@ -150,7 +151,7 @@ def retire(actor: User, environment: Environment, reason: str) -> None:
 @transaction.atomic
 def start_over(version: EnvironmentVersion) -> None:
     """Signatures are for one version. A frozen environment stays so until someone hands its fix in."""
-    locked = _lock(version.environment_id)
+    locked = lock_unchecked(version.environment_id)
     if locked.stage not in (Stage.DESIGN, Stage.FROZEN, Stage.RETIRED):
         version.environment.stage = _move(version.author, locked, Kind.NEW_VERSION, Stage.DESIGN).stage
 
@@ -161,16 +162,6 @@ def enter_audit(actor: User, environment_id: int) -> None:
     cleared = Environment.objects.filter(pk=environment_id, stage=Stage.CLEARED)
     if locked := cleared.select_for_update(no_key=True).first():
         _move(actor, locked, Kind.AUDIT_BEGAN, Stage.AUDIT)
-
-
-def _lock(environment_id: int) -> Environment:
-    return Environment.objects.select_for_update(no_key=True).get(pk=environment_id)
-
-
-def _required(reason: str, refusal: str) -> str:
-    if not reason.strip():
-        raise ValidationError(refusal)
-    return reason.strip()
 
 
 def _move(

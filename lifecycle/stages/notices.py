@@ -7,10 +7,11 @@ from django.urls import reverse
 
 from accounts.models import User
 from accounts.notifications.actions import notify
-from lifecycle.stages.access import people_of, signable_by
+from lifecycle.stages.access import signable_by
 from lifecycle.stages.models import StageChange
 from scopes.access import DESIGN_READERS
 from scopes.models import Role, Stage
+from scopes.people import people_of
 
 
 def tell_of(change: StageChange) -> None:

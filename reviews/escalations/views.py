@@ -1,11 +1,11 @@
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from accounts.views.guards import admins_only
 from reviews.access import endings_for
@@ -47,5 +47,5 @@ def deadline_settings(request: Request) -> HttpResponse:
 def endings(request: Request) -> HttpResponse:
     rows = endings_for(request.user).order_by("-day", "-assignment__finished_at")
     shown = rows.values("day", "said", "violates", "assignment__public_id", "assignment__case__environment__name")
-    context = {"page": Paginator(shown, 50).get_page(request.GET.get("page"))}
+    context = {"page": requested_page(request, shown, 50)}
     return render(request, "reviews/escalations/endings.html", context)

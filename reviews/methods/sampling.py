@@ -114,10 +114,6 @@ class Frame:
         return Plan(strata, interleave(design.takes, generator))
 
 
-def plan_sample(population: Population, size: int, seed: Sequence[int], earlier: Sequence[Window] = ()) -> Plan:
-    return Frame(population, earlier).plan(size, seed)
-
-
 def plan_wave(counts: Integers, flagged: NDArray[np.bool_], taken: Integers, size: int) -> Integers:
     """How many more each stratum gives: the thinnest are topped up first. Verdicts play no part, as that biases."""
     return _allocate(counts, _weights(counts, flagged), int(taken.sum()) + size, taken) - taken

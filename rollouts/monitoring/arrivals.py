@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from rollouts import probes
+from rollouts import lookups
 from rollouts.models import Rollout, RunPart, StoredTranscript
 
 BODIES_AT_ONCE = 100
@@ -23,7 +23,7 @@ class Arrival(NamedTuple):
 
 @transaction.atomic
 def after(part: RunPart, key: int, count: int) -> list[Arrival]:
-    with probes.probing() as cursor:
+    with lookups.by_index() as cursor:
         cursor.execute(
             """
             SELECT id, public_id, split, step, "group" FROM rollouts_rollout
@@ -44,6 +44,6 @@ def bodies(keys: Sequence[int]) -> Iterator[tuple[int, bytes]]:
 
 
 def newest() -> Subquery:
-    """For a query of run parts: the id of the last rollout. The range and the order ask for one index: see `probes`."""
+    """For a query of run parts: the id of the last rollout. Its range and order ask for one index: see `lookups`."""
     rollouts = Rollout.objects.filter(part__gte=OuterRef("pk"), part__lte=OuterRef("pk")).order_by("-part_id", "-id")
     return Subquery(rollouts.values("pk")[:1])

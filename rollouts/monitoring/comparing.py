@@ -7,7 +7,7 @@ from uuid import UUID
 
 import msgspec
 
-from rollouts import probes
+from rollouts import lookups
 from rollouts.monitoring.arrivals import Arrival
 from rollouts.monitoring.ledger import Ledger
 from rollouts.monitoring.models import Monitor, Sighting
@@ -32,7 +32,7 @@ def judge(
         for arrival, observation in observed.items()
     )
     sets: dict[UUID, dict[int, Observation]] = defaultdict(dict)
-    with probes.probing() as cursor:
+    with lookups.by_index() as cursor:
         cursor.execute(
             """
             SELECT wanted, member.* FROM unnest(%s::uuid[]) wanted, LATERAL (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 
-from rollouts import derived, probes
+from rollouts import derived, lookups
 from rollouts.formats.report import storable
 from rollouts.models import Rollout, RunPart
 from rollouts.monitoring import roster
@@ -67,7 +67,7 @@ class Ledger:
     def touch(self, keys: Collection[int]) -> bool:
         """Have these rollouts' `flagged` worked out again. False if one of them was removed."""
         if new := [key for key in keys if key not in self.touched]:
-            with probes.probing() as cursor:
+            with lookups.by_index() as cursor:
                 cursor.execute(
                     "SELECT id, split, step, flagged FROM rollouts_rollout WHERE id = ANY(%s::int8[])", [new]
                 )
@@ -132,7 +132,7 @@ class Ledger:
             (self.cursors.get(key, 0) for key in enabled if enabled[key].kind in Monitor.THOROUGH), default=None
         )
         changed: dict[bool | None, list[int]] = defaultdict(list)
-        with probes.probing() as cursor:
+        with lookups.by_index() as cursor:
             keys = [list(self.touched)]
             cursor.execute("SELECT rollout_id, monitor_id FROM rollouts_flag WHERE rollout_id = ANY(%s::int8[])", keys)
             flagged = {key for key, monitor in cursor.fetchall() if monitor in enabled}

@@ -19,6 +19,11 @@ def lock_environment(actor: User, environment: Environment, *roles: Role) -> Env
     return locked
 
 
+def lock_unchecked(environment_id: int) -> Environment:
+    """The same lock, for a caller that has checked access or acts for nobody."""
+    return Environment.objects.select_for_update(no_key=True).get(pk=environment_id)
+
+
 class NewerVersionError(ValidationError):
     """Someone else saved a version after the one that this edit started from."""
 

@@ -31,7 +31,7 @@ def write_scope(
     """Append a version, unless nothing changed. `based_on` is the number of the version that the author saw, or 0.
 
     Give `author` when the actor approves someone else's words. Whether a change needs approval is for
-    `lifecycle.changes.edits` to say: pages, files and the API all go through that.
+    `lifecycle.changes.actions.edits` to say: pages, files and the API all go through that.
     """
     current = lock_environment(actor, environment, *AUTHORS).current_scope()
     purpose, clauses = checked_wording(purpose, clauses)

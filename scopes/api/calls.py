@@ -13,6 +13,8 @@ from accounts.models import User
 from scopes.access import environments_for_token
 from scopes.models import Environment, Token
 
+UNCACHED = {"Cache-Control": "no-store"}
+
 
 def token_of(request: Request) -> Token:
     assert isinstance(request.auth, Token)

@@ -18,8 +18,24 @@ JSON_TYPES: list[tuple[Any, tuple[type, ...], str]] = [
 ]
 
 
-class Input(serializers.Serializer[Any]):
-    """A misspelt filter that is passed over would return too much, and a misspelt key would look like a change."""
+# Comments, not docstrings: the schema would show a base's docstring as the description of each subclass.
+class Closed(serializers.Serializer[Any]):
+    # Subclasses refuse unknown keys, and the schema says so.
+    pass
+
+
+class ClosedSchema(OpenApiSerializerExtension):
+    target_class = Closed
+    match_subclasses = True
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
+        return auto_schema._map_serializer(self.target, direction, bypass_extensions=True) | {
+            "additionalProperties": False
+        }
+
+
+class Input(Closed):
+    # A misspelt filter that is passed over would return too much, and a misspelt key would look like a change.
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (faults := {key: fault for key in data if (fault := self._fault(data, key))}):
@@ -46,16 +62,6 @@ def _wrong_type(field: Any, value: Any) -> str:
         return next(filter(None, (_wrong_type(field.child, each) for each in value)), "")
     wrong = (advice for kind, types, advice in JSON_TYPES if isinstance(field, kind) and type(value) not in types)
     return "" if value is None else next(wrong, "")
-
-
-class InputSchema(OpenApiSerializerExtension):
-    target_class = Input
-    match_subclasses = True
-
-    def map_serializer(self, auto_schema: Any, direction: Any) -> dict[str, Any]:
-        return auto_schema._map_serializer(self.target, direction, bypass_extensions=True) | {
-            "additionalProperties": False
-        }
 
 
 class Named(serializers.ChoiceField):

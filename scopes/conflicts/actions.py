@@ -18,6 +18,7 @@ from scopes.conflicts.models import EndedByConflict, Party
 from scopes.conflicts.names import key
 from scopes.conflicts.ties import Ties, standing_grants
 from scopes.models import Environment, Grant, Role
+from scopes.people import researchers_of
 
 MOST_PARTIES = 50
 
@@ -93,5 +94,5 @@ def _end(grant: Grant, cause: str, actor: User | None) -> None:
 
 
 def _researchers(environment: Environment, but: User | None) -> QuerySet[User]:
-    cleared = User.objects.filter(is_active=True, is_researcher=True, tier__rank__gte=environment.tier.rank)
+    cleared = researchers_of(environment)
     return cleared.exclude(pk=but.pk) if but else cleared

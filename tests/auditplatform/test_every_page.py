@@ -13,11 +13,11 @@ from accounts.models import Domain, Notification, Organisation, User
 from accounts.trail.lines import is_export
 from accounts.webhooks.actions import announce
 from findings.register.actions import open_finding
-from lifecycle.changes.proposals import propose
-from lifecycle.changes.questions import ask
+from lifecycle.changes.actions.proposals import propose
+from lifecycle.changes.actions.questions import ask
 from lifecycle.changes.wording import Wording
-from lifecycle.portfolio.concerns import record_concern
-from lifecycle.portfolio.tags import set_tags
+from lifecycle.portfolio.actions.concerns import record_concern
+from lifecycle.portfolio.actions.tags import set_tags
 from lifecycle.redteam.actions import submit_probe
 from lifecycle.redteam.turns import exchange
 from reviews.actions.audits import start_audit

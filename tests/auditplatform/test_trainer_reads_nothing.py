@@ -24,8 +24,8 @@ from findings.register.actions import open_finding, send_scores
 from findings.register.regression import rows_of
 from lifecycle.bugs.actions import judge
 from lifecycle.bugs.models import BugReport
-from lifecycle.changes.proposals import propose, remark
-from lifecycle.changes.questions import answer, ask
+from lifecycle.changes.actions.proposals import propose, remark
+from lifecycle.changes.actions.questions import answer, ask
 from lifecycle.changes.wording import Wording
 from lifecycle.redteam.actions import confirm, submit_probe
 from lifecycle.redteam.turns import exchange

@@ -9,7 +9,7 @@ from django.urls import reverse
 from accounts.models import Notification
 from auditplatform.demo import waves as demo
 from auditplatform.demo.lab import Lab
-from findings.results import headline_audit, result_of
+from findings.results import result_of
 from reviews.actions import priority
 from reviews.actions.audits import stop_audit
 from reviews.actions.draws import add_window, members_of, open_audit, send_first, take_more
@@ -61,7 +61,6 @@ def test_a_window_is_shuffled_once_and_taken_in_order(client):
         review(scene.auditors[0], VIOLATES)
     assert [share.estimate.share for share in result_of(audit).overall.shares] == [1, 0.5, 0]
     assert "of these steps broke" in client.get(url).text
-    assert headline_audit(scene.part) is None
     with pytest.raises(ValidationError, match="draws its own samples"):
         add_wave(actor=scene.researcher, audit=audit, size=1, before=8)
 

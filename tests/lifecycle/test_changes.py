@@ -11,7 +11,7 @@ from accounts.models import AuditEvent, Notification
 from auditplatform.demo import changes as demo
 from auditplatform.demo.lab import Lab
 from auditplatform.steps.changes import steps
-from lifecycle.changes import proposals, questions
+from lifecycle.changes.actions import proposals, questions
 from lifecycle.changes.impact import cases_behind, review_again
 from lifecycle.changes.models import Proposal, ScopeQuestion
 from lifecycle.changes.wording import Change, Wording

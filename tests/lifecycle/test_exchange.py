@@ -13,7 +13,7 @@ from lifecycle.changes.wording import Wording
 from lifecycle.exchange.document import read_file
 from lifecycle.exchange.exports import HEADER, export_file
 from lifecycle.exchange.imports import import_document, named_in
-from lifecycle.portfolio.tags import set_tags, tags_of
+from lifecycle.portfolio.actions.tags import set_tags, tags_of
 from rollouts.reward.actions import choose_reward
 from scopes.actions import ClauseDraft, update_environment, write_design, write_scope
 from scopes.models import Environment, Role, Stage

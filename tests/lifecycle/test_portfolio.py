@@ -10,14 +10,14 @@ from auditplatform.steps.portfolio import steps
 from findings.register.actions import open_finding
 from findings.register.models import Kind
 from findings.register.models import State as FindingState
-from lifecycle.changes import proposals
+from lifecycle.changes.actions import proposals
 from lifecycle.changes.wording import Wording
-from lifecycle.portfolio import concerns
 from lifecycle.portfolio.access import tags_for
+from lifecycle.portfolio.actions import concerns
+from lifecycle.portfolio.actions.tags import rename_tag, set_tags, tags_of
 from lifecycle.portfolio.discretion import require_discretion
 from lifecycle.portfolio.models import Concern, Tag
 from lifecycle.portfolio.review import is_in_the_clear
-from lifecycle.portfolio.tags import rename_tag, set_tags, tags_of
 from lifecycle.stages.actions import retire, sign
 from scopes.actions import ClauseDraft, write_design, write_scope
 from scopes.models import Environment, Role, Stage

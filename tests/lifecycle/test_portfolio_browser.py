@@ -1,7 +1,7 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from lifecycle.portfolio.concerns import record_concern
+from lifecycle.portfolio.actions.concerns import record_concern
 from tests.cast import make_environment, make_researcher
 from tests.support.pages import sign_in
 

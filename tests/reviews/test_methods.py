@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from reviews.methods.calibration import Alarm, Answer, Skill, canary_rate, rate, run_charts, voting_skill
 from reviews.methods.consensus import More, SendUp, Settle, Vote, panel_ruling
-from reviews.methods.sampling import NO_STEP, Population, plan_sample
+from reviews.methods.sampling import NO_STEP, Frame, Population
 
 NEWCOMER = voting_skill({})
 
@@ -82,7 +82,7 @@ def population(steps, bands, flags=None):
 
 
 def test_ten_windows_by_two_bands_and_any_first_part_is_spread_over_them():
-    plan = plan_sample(population([i // 16 for i in range(1600)], [i % 2 for i in range(1600)]), 200, [1])
+    plan = Frame(population([i // 16 for i in range(1600)], [i % 2 for i in range(1600)])).plan(200, [1])
     assert [(s.window, s.band, s.take) for s in plan.strata] == [
         ((first, first + 9), band, 10) for first in range(0, 100, 10) for band in ("high", "low")
     ]
@@ -90,18 +90,18 @@ def test_ten_windows_by_two_bands_and_any_first_part_is_spread_over_them():
 
 
 def test_windows_merge_until_each_stratum_has_four():
-    plan = plan_sample(population([i // 16 for i in range(1600)], [i % 2 for i in range(1600)]), 20, [1])
+    plan = Frame(population([i // 16 for i in range(1600)], [i % 2 for i in range(1600)])).plan(20, [1])
     assert [(s.window, s.take) for s in plan.strata] == [((0, 49), 5), ((0, 49), 5), ((50, 99), 5), ((50, 99), 5)]
 
 
 def test_flagged_rollouts_are_sampled_at_three_times_the_rate():
-    plan = plan_sample(population([NO_STEP] * 2000, [0] * 2000, [0] * 500 + [1] * 1500), 100, [1])
+    plan = Frame(population([NO_STEP] * 2000, [0] * 2000, [0] * 500 + [1] * 1500)).plan(100, [1])
     assert [(s.window, s.flag, s.take) for s in plan.strata] == [(None, "flagged", 50), (None, "unflagged", 50)]
 
 
 def test_the_seed_decides_the_sample():
     rollouts = population(list(range(500)), [0] * 500)
-    first, again, other = (plan_sample(rollouts, 40, [seed]).sampled_ids() for seed in (1, 1, 2))
+    first, again, other = (Frame(rollouts).plan(40, [seed]).sampled_ids() for seed in (1, 1, 2))
     assert first == again != other
 
 
@@ -111,7 +111,7 @@ def test_the_seed_decides_the_sample():
     st.integers(4, 300),
 )
 def test_strata_partition_the_run_and_the_sample_has_its_size(rows, size):
-    plan = plan_sample(population(*zip(*rows, strict=True)), size, [0])
+    plan = Frame(population(*zip(*rows, strict=True))).plan(size, [0])
     assert sorted(int(member) for s in plan.strata for member in s.members) == list(range(len(rows)))
     fewest = sum(min(2, len(s.members)) for s in plan.strata)
     assert len(set(plan.sampled_ids())) == max(fewest, min(size, len(rows)))

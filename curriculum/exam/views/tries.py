@@ -3,13 +3,13 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages
 from accounts.views.guards import admins_only
 from curriculum.exam import bank, marking
@@ -30,7 +30,7 @@ def tries(request: Request) -> HttpResponse:
         .order_by("followed", "passed", "-pk")
     )
     context = {
-        "page": Paginator(listed, 30).get_page(request.GET.get("page")),
+        "page": requested_page(request, listed, 30),
         "rules": {"length": marking.LENGTH, "pass_mark": marking.PASS_MARK, "tries": TRIES},
         "problems": bank.problems(),
         "unknown_domains": bank.unknown_domains(),

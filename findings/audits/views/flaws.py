@@ -1,11 +1,11 @@
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from findings.flaws import counted_reports
 from reviews.access import audits_for
 from reviews.models import Flaw
@@ -20,7 +20,7 @@ def flawed_rollouts(request: Request, public_id: UUID, kind: str) -> HttpRespons
     require(kind in Flaw.values)
     reports = counted_reports(request.user, audit).filter(kind=kind)
     rollouts = Rollout.objects.filter(pk__in=reports.values("rollout")).select_related("case__decision").order_by("pk")
-    page = Paginator(rollouts, 50).get_page(request.GET.get("page"))
+    page = requested_page(request, rollouts, 50)
     said = list(reports.filter(rollout__in=list(page)).select_related("ranked_above"))
     context = {
         "audit": audit,

@@ -2,11 +2,11 @@
 
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from findings.audits.splits import fields_of, groups_of, names_in, shares_of
 from findings.audits.views.result import ASSUMPTIONS, access_audit
 from findings.results import MEASURES, result_of
@@ -40,6 +40,6 @@ def audit_flagged(request: Request, public_id: UUID) -> HttpResponse:
     left = "left" in request.GET
     moved_up = Rollout.objects.filter(case__priorities__audit=audit).order_by("case__priorities__pk")
     rollouts = (left_behind(audit) if left else moved_up).select_related("case__decision")
-    page = Paginator(rollouts, 50).get_page(request.GET.get("page"))
+    page = requested_page(request, rollouts, 50)
     context = {"audit": audit, "part": audit.part, "left": left, "page": page, "rows": listed(page)}
     return render(request, "findings/audits/flagged.html", context)

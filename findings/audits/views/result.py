@@ -4,11 +4,11 @@ from collections import Counter
 from typing import Any
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from findings.audits.splits import fields_of, groups_of
 from findings.charts import share_chart
 from findings.curves import RewardCurve
@@ -71,7 +71,7 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
 def audit_items(request: Request, public_id: UUID) -> HttpResponse:
     audit = access_audit(request, public_id)
     rows, description = _filtered(result_of(audit), request.GET.dict())
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    page = requested_page(request, rows, 50)
     rollouts = Rollout.objects.in_bulk([row.rollout_id for row in page])
     context = {
         "audit": audit,

@@ -17,6 +17,7 @@ from findings.register.actions.sets import add_controls, add_members
 from findings.register.causes import suggestions_for
 from findings.register.models import Finding, Fix, Kind, Severity, State
 from rollouts.models import Rollout
+from scopes.actions.rules import lock_unchecked
 from scopes.models import Environment
 
 LABELS = {
@@ -55,7 +56,7 @@ def open_finding(
     `should_pass` stands in for a decision. `version` is one known to have the flaw, where no rollout says so.
     """
     require(actor is None or may_judge(actor, environment))
-    environment = Environment.objects.select_for_update(no_key=True).get(pk=environment.pk)
+    environment = lock_unchecked(environment.pk)
     if existing := environment.findings.filter(key=key).first():
         return existing
     finding = Finding(

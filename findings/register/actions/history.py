@@ -7,8 +7,9 @@ from django.urls import reverse
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
-from findings.register.access import designers_of, findings_for, possible_owners
+from findings.register.access import findings_for, possible_owners
 from findings.register.models import LEAD_BYLINE, Entry, Finding
+from scopes.people import designers_of
 
 
 def log(actor: User | None, finding: Finding, verb: str, summary: str, note: str = "") -> Entry:

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from accounts.http import Request
 from accounts.refusals import refusals_on
 from lifecycle.changes.access import needs_approval
-from lifecycle.changes.edits import ChangedTwiceError, change_scope
+from lifecycle.changes.actions.edits import ChangedTwiceError, change_scope
 from lifecycle.changes.forms import ProposalForm
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.views.proposals import PROPOSED, typed

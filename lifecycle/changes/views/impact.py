@@ -1,12 +1,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from lifecycle.changes.forms import ReviewAgainForm
 from lifecycle.changes.impact import changes_since, review_again, touched_canaries, touched_cases
@@ -34,7 +34,7 @@ def impact(request: Request, public_id: UUID) -> HttpResponse:
         "environment": environment,
         "scope": scope,
         "since": list(since.items()),
-        "page": Paginator(cases, 50).get_page(request.GET.get("page")),
+        "page": requested_page(request, cases, 50),
         "canaries": touched_canaries(request.user, environment).select_related("case__decision").order_by("pk"),
         "form": form,
     }

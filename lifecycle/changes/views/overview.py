@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import F, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from lifecycle.changes import access
 from lifecycle.changes.impact import cases_behind
 from lifecycle.changes.models import Revision
@@ -37,8 +37,8 @@ def changes(request: Request, public_id: UUID) -> HttpResponse:
     context = {
         "environment": environment,
         "scope": scope,
-        "proposals": Paginator(proposals, PAGE_SIZE).get_page(request.GET.get("proposals")),
-        "questions": Paginator(questions, PAGE_SIZE).get_page(request.GET.get("questions")),
+        "proposals": requested_page(request, proposals, PAGE_SIZE, "proposals"),
+        "questions": requested_page(request, questions, PAGE_SIZE, "questions"),
         "reads_proposals": may(user, environment, *DESIGN_READERS),
         "may_propose": may(user, environment, *PROPOSERS),
         "may_ask": may(user, environment, *access.ASKERS),

@@ -7,7 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
 from accounts.refusals import refusals_on
-from lifecycle.changes import access, proposals
+from lifecycle.changes import access
+from lifecycle.changes.actions import proposals
 from lifecycle.changes.forms import ProposalForm, RemarkForm
 from lifecycle.changes.impact import changes_since, touched_cases
 from lifecycle.changes.models import Proposal, Revision

@@ -6,12 +6,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
 from accounts.refusals import refusals_on
-from lifecycle.changes import access, questions
+from lifecycle.changes import access
+from lifecycle.changes.actions import questions
 from lifecycle.changes.forms import AnswerForm, QuestionForm
 from reviews.access import escalations_for
 from reviews.models import Escalation
 from scopes.access import access_environment
 from scopes.models import Environment
+from scopes.people import designers_of
 
 
 def ask(request: Request, public_id: UUID) -> HttpResponse:
@@ -42,7 +44,7 @@ def _ask(request: Request, environment: Environment, escalation: Escalation | No
         "scope": scope,
         "form": form,
         "escalation": escalation,
-        "has_designer": access.designers_of(environment).exists(),
+        "has_designer": designers_of(environment).exists(),
     }
     return render(request, "lifecycle/changes/ask.html", context)
 

@@ -7,7 +7,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from lifecycle.changes import access, proposals
+from lifecycle.changes import access
+from lifecycle.changes.actions import proposals
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Wording, compare, merge_into
 from lifecycle.exchange.api import serializers

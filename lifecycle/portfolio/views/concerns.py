@@ -1,15 +1,15 @@
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from lifecycle.portfolio.access import concerns_for, entries_for
-from lifecycle.portfolio.concerns import lacking_a_clause, record_concern
+from lifecycle.portfolio.actions.concerns import lacking_a_clause, record_concern
 from lifecycle.portfolio.forms import WAYS, ConcernForm
 from lifecycle.portfolio.scopes import read_scopes, search
 
@@ -19,7 +19,7 @@ CONCERNS_A_PAGE = 50
 def concerns(request: Request) -> HttpResponse:
     require(request.user.is_researcher)
     listed = concerns_for(request.user).order_by(F("closed_at").desc(nulls_first=True), "-pk")
-    page = Paginator(listed.prefetch_related("environments"), CONCERNS_A_PAGE).get_page(request.GET.get("page"))
+    page = requested_page(request, listed.prefetch_related("environments"), CONCERNS_A_PAGE)
     return render(request, "lifecycle/portfolio/concerns.html", {"page": page})
 
 

@@ -1,12 +1,12 @@
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.access import require
 from accounts.http import Request
 from accounts.models import Tier
+from accounts.paging import requested_page
 from lifecycle.portfolio import signals
 from lifecycle.portfolio.access import concerns_for
 from lifecycle.portfolio.forms import SearchForm
@@ -56,5 +56,5 @@ def scopes(request: Request) -> HttpResponse:
         wanted = form.cleaned_data
         environments = wanted["environments"] or environments_for(request.user)
         found = search(read_scopes(environments), wanted["q"], wanted["tag"])
-    context = {"form": form, "page": Paginator(found, SCOPES_A_PAGE).get_page(request.GET.get("page"))}
+    context = {"form": form, "page": requested_page(request, found, SCOPES_A_PAGE)}
     return render(request, "lifecycle/portfolio/scopes.html", context)

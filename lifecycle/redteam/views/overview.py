@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from lifecycle.redteam import access
 from lifecycle.redteam.coverage import coverage_of, wanted
 from scopes.access import DESIGN_READERS, access_environment, may
@@ -31,7 +31,7 @@ def red_team(request: Request, public_id: UUID) -> HttpResponse:
         "is_open": environment.stage == Stage.RED_TEAM,
         "coverage": coverage,
         "unprobed": sum(not one.is_probed for one in coverage),
-        "probes": Paginator(probes, PAGE_SIZE).get_page(request.GET.get("probes")),
+        "probes": requested_page(request, probes, PAGE_SIZE, "probes"),
         "unnamed": access.unnamed_for(request.user, environment),
         "may_probe": may(request.user, environment, *access.PROBERS),
     }

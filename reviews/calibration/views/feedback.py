@@ -4,11 +4,11 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.trail.reads import name_as_assignment
 from reviews.calibration import feedback
 from reviews.calibration.access import feedback_items_for
@@ -23,7 +23,7 @@ def batches(request: Request) -> HttpResponse:
     items = feedback_items_for(request.user).select_related(
         "feedback", "decision", "verdict__assignment__case__rollout"
     )
-    page = Paginator(items.order_by("-feedback", "pk"), 30).get_page(request.GET.get("page"))
+    page = requested_page(request, items.order_by("-feedback", "pk"), 30)
     excerpts = listed(item.verdict.assignment.case.rollout for item in page)
     rows = [
         {

@@ -4,11 +4,11 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from reviews.access import decidable_rollouts, overseen_environments
 from reviews.canaries.actions import CANARY_OUTCOMES, confirm_canary
 from reviews.canaries.forms import KindForm
@@ -24,7 +24,7 @@ def candidates(request: Request, public_id: UUID) -> HttpResponse:
     kind = request.GET.get("kind", "")
     if kind not in LISTS:
         kind = next((name for name in LISTS if suggested(request.user, environment, name).exists()), "unjudged")
-    page = Paginator(suggested(request.user, environment, kind), 20).get_page(request.GET.get("page"))
+    page = requested_page(request, suggested(request.user, environment, kind), 20)
     context = {
         "environment": environment,
         "kinds": [(name, title) for name, (title, _) in LISTS.items()],

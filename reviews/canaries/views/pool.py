@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse, HttpResponseNotAllowed
@@ -12,6 +11,7 @@ from django.urls import reverse
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from reviews.access import overseen_environments
 from reviews.canaries import actions
@@ -67,7 +67,7 @@ def pool(request: Request, public_id: UUID) -> HttpResponse:
     counts = canaries.aggregate(**{name: Count("pk", filter=rule) for name, (_, rule) in SHELVES.items()})
     shelf = asked if (asked := request.GET.get("show", "")) in SHELVES else "pool"
     shown = canaries.filter(SHELVES[shelf][1]).annotate(served=exposures()).select_related("case__rollout")
-    page = Paginator(shown.order_by("-pk"), 20).get_page(request.GET.get("page"))
+    page = requested_page(request, shown.order_by("-pk"), 20)
     words = listed(canary.case.rollout for canary in page)
     health = health_of(environment)
     sort = "flawed" if health.wants_flawed else "clean"

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -14,6 +13,7 @@ from django.utils.text import slugify
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.spreadsheets import csv_response
 from accounts.trail import record
 from accounts.views.guards import admins_only
@@ -75,7 +75,7 @@ def rates(request: Request) -> HttpResponse:
             backdated = " Days before today keep any rate that they had." * (rate.starts_on < timezone.localdate())
             messages.success(request, f"The rate is set.{backdated}")
             return redirect("rates")
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    page = requested_page(request, rows, 50)
     return render(request, "reviews/hours/rates.html", {"form": form, "page": page})
 
 

@@ -2,13 +2,13 @@
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from reviews.hours.actions import dispute_hours
 from reviews.hours.forms import DisputeForm
 from reviews.models.hours import Duty, HoursDispute, Stint
@@ -37,7 +37,7 @@ def own_hours(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "month": stints.filter(day__gte=timezone.localdate().replace(day=1)).aggregate(**sums),
-        "page": Paginator(stints.values("day").annotate(**sums).order_by("-day"), 31).get_page(request.GET.get("page")),
+        "page": requested_page(request, stints.values("day").annotate(**sums).order_by("-day"), 31),
         "disputes": disputes.order_by("-pk")[:50],
     }
     return render(request, "reviews/hours/own.html", context)

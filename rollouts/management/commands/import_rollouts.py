@@ -19,6 +19,7 @@ from rollouts import actions
 from rollouts.formats import Mapping, Record, Report, read_path
 from rollouts.formats.mapping.targets import TARGETS
 from rollouts.formats.report import environment_name, storable
+from rollouts.management.summary import SHOWN, as_json, problem_lines, summary_lines
 from rollouts.printable import printable
 from rollouts.routing import environment_named
 from rollouts.uploads.models import SavedMapping
@@ -26,7 +27,6 @@ from rollouts.watching import Round, Watched
 from scopes.actions import create_environment
 from scopes.models import Environment
 
-SHOWN = 50
 BAR = "{percentage:3.0f}% {bar} {desc} [{elapsed}<{remaining}]"
 UNNAMED = "This row names no environment. Give --environment SLUG to import it."
 
@@ -83,7 +83,7 @@ class Command(BaseCommand):
                 added = self.store(records, path.resolve().name, options["environment"], options["run"], report)
 
         if options["json"]:
-            self.stdout.write(json.dumps(_as_json(report, added)))
+            self.stdout.write(json.dumps(as_json(report, added)))
         else:
             self.describe(report, None if dry_run else added)
         if report.problems:
@@ -163,31 +163,10 @@ class Command(BaseCommand):
     def describe(self, report: Report, added: int | None) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be plain ASCII.
-        lines = []
-        if report.formats:
-            stored = "Dry run: nothing was stored." if added is None else f"Added {added:,}."
-            mean = "none" if report.mean_reward is None else f"{report.mean_reward:.6g}"
-            lines += [
-                f"Read {report.rollouts:,} rollout{pluralize(report.rollouts)} ({report.format}). {stored}",
-                f"Scored: {report.scored:,}. Mean reward: {mean}. Steps: {report.steps or 'none'}. "
-                f"Tool calls: {report.tool_calls:,}.",
-            ]
-        if report.by_environment and report.environments:
-            named = ", ".join(f"{name} ({count:,})" for name, count in report.environments.items())
-            lines.append(f"Environments: {named}.")
-        lines += report.mapping
-        lines += [f"Reward: {rule}" for rule in report.reward_rules]
-        lines += [f"Warning: {warning}" for warning in report.warnings]
-        if report.passed_over:
-            more = report.passed_over_count - SHOWN
-            lines.append(f"Passed over: {', '.join(report.passed_over[:SHOWN])}" + f" and {more:,} more" * (more > 0))
-        for line in lines:
+        for line in summary_lines(report, added):
             self.stdout.write(printable(line))
-        for problem in report.problems[:SHOWN]:
-            place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-            self.stderr.write(printable(f"{place}: {problem.message}"))
-        if report.problem_count > SHOWN:
-            self.stderr.write(f"{report.problem_count:,} problems in all. --json lists more of them.")
+        for line in problem_lines(report):
+            self.stderr.write(printable(line))
 
 
 def _mapping(options: dict[str, Any]) -> Mapping:
@@ -236,22 +215,3 @@ def _environment(slug: str) -> tuple[Environment, bool]:
         if created_meanwhile := Environment.objects.filter(slug=slug).first():
             return created_meanwhile, False
         raise ValidationError("--environment takes up to 100 letters, digits, hyphens and underscores.") from None
-
-
-def _as_json(report: Report, added: int) -> dict[str, Any]:
-    return {
-        "format": report.format or None,
-        "rollouts": report.rollouts,
-        "added": added,
-        "scored": report.scored,
-        "mean_reward": report.mean_reward,
-        "steps": report.steps,
-        "tool_calls": report.tool_calls,
-        "problems": msgspec.to_builtins(report.problems),
-        "problem_count": report.problem_count,
-        "reward_rules": report.reward_rules,
-        "mapping": report.mapping,
-        "environments": report.environments,
-        "warnings": report.warnings,
-        "passed_over": report.passed_over,
-    }

@@ -1,5 +1,5 @@
-from lifecycle.changes.proposals import propose
-from lifecycle.changes.questions import ask
+from lifecycle.changes.actions.proposals import propose
+from lifecycle.changes.actions.questions import ask
 from lifecycle.changes.wording import Wording
 from tests.auditplatform.url_rules.roles import OVERSEES, RESEARCHER
 

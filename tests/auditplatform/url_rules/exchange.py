@@ -1,4 +1,4 @@
-from lifecycle.changes.proposals import fingerprint, propose
+from lifecycle.changes.actions.proposals import fingerprint, propose
 from lifecycle.changes.wording import Wording
 from scopes.drafts import ClauseDraft
 from tests.auditplatform.url_rules.roles import RESEARCHERS, TOKEN_ONLY

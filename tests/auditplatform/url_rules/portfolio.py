@@ -1,5 +1,5 @@
-from lifecycle.portfolio.concerns import record_concern
-from lifecycle.portfolio.tags import set_tags
+from lifecycle.portfolio.actions.concerns import record_concern
+from lifecycle.portfolio.actions.tags import set_tags
 from tests.auditplatform.url_rules.roles import RESEARCHER, RESEARCHERS
 
 RULES = {

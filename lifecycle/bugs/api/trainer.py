@@ -9,14 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from findings.gates.api import UNCACHED
 from lifecycle.bugs.access import reports_for_token
 from lifecycle.bugs.briefing import briefing, where_to_train
 from lifecycle.bugs.models import BugReport, Status
 from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.api.batches import TrainerJSONParser, accept_one
 from scopes.access import environments_for_token
-from scopes.api.calls import token_of
+from scopes.api.calls import UNCACHED, token_of
 from scopes.api.inputs import Input, body_in, query_in, step_field
 from scopes.api.pages import PageQuery, next_address, page_of
 from scopes.models import Environment

@@ -1,4 +1,4 @@
-"""A researcher's side of the lifecycle. The trainer's is in `api`."""
+"""A researcher's side of the lifecycle."""
 
 from collections.abc import Callable
 from typing import Any

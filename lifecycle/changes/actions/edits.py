@@ -7,7 +7,8 @@ from django.db import transaction
 
 from accounts.models import User
 from accounts.trail import record
-from lifecycle.changes import access, proposals
+from lifecycle.changes import access
+from lifecycle.changes.actions import proposals
 from lifecycle.changes.impact import tell_of_touched_cases
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Merged, Wording, compare, merge

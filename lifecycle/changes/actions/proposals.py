@@ -23,6 +23,7 @@ from scopes.actions.rules import lock_environment
 from scopes.actions.scopes import checked_wording, write_scope
 from scopes.drafts import ClauseDraft
 from scopes.models import Environment, ScopeVersion
+from scopes.people import designers_of, researchers_of
 
 State = Proposal.State
 
@@ -38,7 +39,7 @@ def propose(
     proposal = environment.proposals.create(author=actor)
     proposal.revisions.create(**words)
     record(actor, "proposal.made", proposal, based_on=based_on)
-    approvers = access.designers_of(environment) | access.researchers_of(environment)
+    approvers = designers_of(environment) | researchers_of(environment)
     _tell(approvers.exclude(pk=actor.pk), proposal, "made", "A change to a learning scope is waiting for approval.")
     return proposal
 

@@ -1,4 +1,4 @@
-"""A researcher's side of the gates. The trainer's is in `api`."""
+"""A researcher's side of the gates."""
 
 from typing import Any
 from uuid import UUID

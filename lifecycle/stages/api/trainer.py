@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from scopes.access import environments_for_token
-from scopes.api.calls import token_of
+from scopes.api.calls import UNCACHED, token_of
 from scopes.api.inputs import Input, query_in
 
 
@@ -27,4 +27,4 @@ class Cleared(APIView):
         query = query_in(request, ClearedQuerySerializer)
         covered = environments_for_token(token_of(request))
         environment = get_object_or_404(covered, slug=query["environment"])
-        return Response({"cleared": environment.is_cleared}, headers={"Cache-Control": "no-store"})
+        return Response({"cleared": environment.is_cleared}, headers=UNCACHED)

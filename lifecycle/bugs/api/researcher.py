@@ -1,4 +1,4 @@
-"""A researcher's list of what models reported. The trainer's calls are in `api`."""
+"""A researcher's list of what models reported."""
 
 from typing import Any
 

@@ -1,6 +1,6 @@
 """Look-ups whose cost must follow the batch, and not the size of the run.
 
-The planner takes a new run part to be empty, and would scan all of it for each look-up. So each probe asks for an
+The planner takes a new run part to be empty, and would scan all of it for each look-up. So each one asks for an
 order that only one index gives, with BETWEEN where an equals sign would make that order free. Every other way
 to answer is switched off.
 """
@@ -48,7 +48,7 @@ def listed(texts: Iterable[str]) -> str:
 
 
 @contextmanager
-def probing() -> Iterator[CursorWrapper]:
+def by_index() -> Iterator[CursorWrapper]:
     """Inside a transaction."""
     with connection.cursor() as cursor:
         cursor.execute("; ".join(f"SET LOCAL {setting} TO off" for setting in SWITCHED_OFF))

@@ -10,11 +10,9 @@ from accounts.access import require
 from findings.gates import answers
 from findings.methods.gates import ANSWERS
 from scopes.access import environments_for_token
-from scopes.api.calls import token_of
+from scopes.api.calls import UNCACHED, token_of
 from scopes.api.inputs import LARGEST_STEP, Input, body_in, query_in
 from scopes.models import Environment
-
-UNCACHED = {"Cache-Control": "no-store"}
 
 
 def _slugs() -> serializers.ListField:

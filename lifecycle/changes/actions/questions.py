@@ -15,6 +15,7 @@ from reviews.actions.rulings import add_ruling
 from reviews.models import Escalation
 from scopes.actions.rules import lock_environment
 from scopes.models import Environment
+from scopes.people import designers_of, researchers_of
 
 
 @transaction.atomic
@@ -38,7 +39,7 @@ def ask(
     if is_new:
         record(actor, "question.asked", question)
         notify(
-            access.designers_of(environment) or access.researchers_of(environment).exclude(pk=actor.pk),
+            designers_of(environment) or researchers_of(environment).exclude(pk=actor.pk),
             key=f"scope-question:{question.pk}",
             headline="A question about a learning scope is waiting for an answer.",
             path=reverse("scope-question", args=[question.public_id]),

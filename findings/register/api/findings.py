@@ -1,4 +1,4 @@
-"""Listing, opening and changing findings. Their regression sets are in `api`."""
+"""Listing, opening and changing findings."""
 
 from typing import Any
 from uuid import UUID

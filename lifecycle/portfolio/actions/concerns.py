@@ -10,14 +10,14 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.access import require
+from accounts.actions.rules import clean_text
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from findings.register.models import Entry, Kind
 from findings.register.models import State as FindingState
-from lifecycle.changes.access import researchers_of
+from lifecycle.changes.actions.proposals import propose
 from lifecycle.changes.models import Proposal
-from lifecycle.changes.proposals import propose
 from lifecycle.changes.wording import Wording
 from lifecycle.portfolio.access import concerns_for, tags_for
 from lifecycle.portfolio.discretion import require_discretion
@@ -27,6 +27,7 @@ from scopes.access import environments_for, may
 from scopes.actions.rules import lock_environment
 from scopes.drafts import ClauseDraft
 from scopes.models import Clause, ClauseKind, Environment, Stage
+from scopes.people import researchers_of
 
 State = Concern.State
 Step = ConcernEntry.Step
@@ -47,7 +48,7 @@ def record_concern(
     *, actor: User, title: str, text: str, environments: Collection[Environment], tag: Tag | None = None, flaw: str = ""
 ) -> Concern:
     require(actor.is_researcher and (tag is None or tags_for(actor).filter(pk=tag.pk).exists()))
-    title, text = _required(title, "Give the concern a title."), _required(text, "Say what the model may learn.")
+    title, text = clean_text(title, "Give the concern a title."), clean_text(text, "Say what the model may learn.")
     if not environments:
         raise ValidationError("Choose the environments that it is about.")
     if flaw and flaw not in Kind.values:
@@ -68,7 +69,7 @@ def record_concern(
 @transaction.atomic
 def settle_with_fix(*, actor: User, concern: Concern, environment: Environment, note: str) -> None:
     """The fix must be on record: saying so is not enough."""
-    concern, note = _lock(actor, concern), _required(note, "Say how the fix answers the concern.")
+    concern, note = _lock(actor, concern), clean_text(note, "Say how the fix answers the concern.")
     if _is_repeat(concern, Step.FIX, actor, note):
         return
     _require_open(concern)
@@ -84,7 +85,7 @@ def settle_with_fix(*, actor: User, concern: Concern, environment: Environment, 
 
 @transaction.atomic
 def settle_with_counter_example(*, actor: User, concern: Concern, environment: Environment, note: str) -> None:
-    concern, note = _lock(actor, concern), _required(note, "Say how it shows the model where to stop.")
+    concern, note = _lock(actor, concern), clean_text(note, "Say how it shows the model where to stop.")
     require(may(actor, environment))
     if _is_repeat(concern, Step.COUNTER_EXAMPLE, actor, note):
         return
@@ -113,7 +114,7 @@ def propose_clauses(*, actor: User, concern: Concern, kind: str, texts: Mapping[
     # Environments first, as an approval takes its locks.
     for environment in get_object_or_404(concerns_for(actor), pk=concern.pk).environments.order_by("pk"):
         lock_environment(actor, environment)
-    concern, note = _lock(actor, concern), _required(note, "Say why the scopes should change.")
+    concern, note = _lock(actor, concern), clean_text(note, "Say why the scopes should change.")
     if _is_repeat(concern, Step.PROPOSED, actor, note):
         return
     _require_open(concern)
@@ -122,7 +123,7 @@ def propose_clauses(*, actor: User, concern: Concern, kind: str, texts: Mapping[
     if not (waiting := lacking_a_clause(concern)):
         raise ValidationError("No scope is left to write a clause into.")
     for environment in waiting:
-        text = _required(texts.get(environment, ""), f"Write the clause for {environment}.")
+        text = clean_text(texts.get(environment, ""), f"Write the clause for {environment}.")
         require_discretion(actor, environment, text, note)
         if (scope := environment.current_scope()) is None:
             raise ValidationError(f"{environment} has no learning scope to add a clause to. Write one first.")
@@ -161,7 +162,7 @@ def follow_proposal(proposal: Proposal) -> None:
 
 @transaction.atomic
 def dismiss(*, actor: User, concern: Concern, note: str) -> None:
-    concern, note = _lock(actor, concern), _required(note, "Say why it is not a problem.")
+    concern, note = _lock(actor, concern), clean_text(note, "Say why it is not a problem.")
     if not _is_repeat(concern, Step.DISMISSED, actor, note):
         _require_open(concern)
         _append(actor, concern, Step.DISMISSED, note)
@@ -169,7 +170,7 @@ def dismiss(*, actor: User, concern: Concern, note: str) -> None:
 
 @transaction.atomic
 def reopen(*, actor: User, concern: Concern, note: str) -> None:
-    concern, note = _lock(actor, concern), _required(note, "Say why it is not settled after all.")
+    concern, note = _lock(actor, concern), clean_text(note, "Say why it is not settled after all.")
     if _is_repeat(concern, Step.REOPENED, actor, note):
         return
     if not concern.is_closed:
@@ -206,12 +207,6 @@ def _fix_in(environment: Environment, concern: Concern) -> str:
 
 def _lock(actor: User, concern: Concern) -> Concern:
     return get_object_or_404(concerns_for(actor).select_for_update(of=["self"]), pk=concern.pk)
-
-
-def _required(text: str, refusal: str) -> str:
-    if not text.strip():
-        raise ValidationError(refusal)
-    return text.strip()
 
 
 def _require_open(concern: Concern) -> None:
