@@ -4,18 +4,15 @@ import gc
 
 import pytest
 
-# Started first, so that no worker is left with one of them when the other has finished.
-LONG = (
-    "test_accessibility.py",
-    "test_demo.py",
-)
+# First of those with a browser, so that the other worker has the rest to do meanwhile.
+LONGEST = "test_accessibility.py"
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Files with a browser come last, since Playwright leaves an event loop running in the worker's thread."""
     with_browser = {item.path for item in items if "browser" in item.fixturenames}
-    items.sort(key=lambda item: (item.path in with_browser, item.path.name not in LONG))
+    items.sort(key=lambda item: (item.path in with_browser, item.path.name != LONGEST))
 
 
 def pytest_configure() -> None:
