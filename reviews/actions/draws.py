@@ -1,6 +1,6 @@
 """Putting rollouts in line for review. Sweeps call these too, so the caller checks access."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from django.db import transaction
@@ -76,24 +76,6 @@ def take_more(stratum: Stratum, count: int) -> list[Item]:
     if items:
         record(None, "audit.extended", stratum.audit, items=len(items))
     return items
-
-
-@transaction.atomic
-def send_first(part: RunPart, rollout_ids: Iterable[int]) -> list[Case]:
-    """To the front of the panel's line, without entering any sample. Returns their cases, settled ones too."""
-    scope = part.environment.current_scope()
-    if scope is None:
-        raise ValueError("Nothing can be reviewed before the environment has a scope. Open an audit first.")
-    ids = list(part.rollouts.filter(pk__in=list(rollout_ids)).values_list("pk", flat=True))
-    cases = Case.objects.filter(pk__in=list(cases_for(part, scope.pk, ids).values()))
-    fresh = list(lock_cases(cases.filter(state=Case.State.OPEN, picked=False)))
-    if fresh:
-        picked = Case.objects.filter(pk__in=[case.pk for case in fresh])
-        picked.update(picked=True)
-        line_up(picked)
-        record(None, "run.sent_to_review", part, rollouts=len(fresh))
-        enqueue(tasks.fill_queues)
-    return list(cases.order_by("pk"))
 
 
 def next_number(part: RunPart) -> int:

@@ -3,12 +3,12 @@ from uuid import UUID
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
+from accounts.paging import requested_page
 from reviews.access import concerns_raised_by, concerns_to_answer
 from reviews.actions import concerns
 from reviews.canaries.access import is_planted
@@ -50,7 +50,7 @@ def raise_concern(request: Request, public_id: UUID | None = None) -> HttpRespon
 def concern_list(request: Request) -> HttpResponse:
     listed = (concerns_to_answer(request.user) | concerns_raised_by(request.user)).select_related("environment")
     listed = listed.order_by(F("answered_at").desc(nulls_first=True), "pk")
-    return render(request, "reviews/concerns.html", {"page": Paginator(listed, 25).get_page(request.GET.get("page"))})
+    return render(request, "reviews/concerns.html", {"page": requested_page(request, listed, 25)})
 
 
 def concern(request: Request, public_id: UUID) -> HttpResponse:

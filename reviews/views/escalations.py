@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Count, F, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
@@ -16,6 +15,7 @@ from django.utils import timezone
 from accounts.access import require
 from accounts.http import Request
 from accounts.models import User
+from accounts.paging import requested_page
 from reviews.access import escalations_for, inbox_of, overseen_environments, passed_up_by
 from reviews.actions import decisions
 from reviews.canaries.access import is_planted
@@ -46,7 +46,7 @@ def inbox(request: Request) -> HttpResponse:
     else:
         shown = _by_deadline(user, with_seniors if showing_others else mine)
     context = {
-        "page": Paginator(shown.select_related("case__environment"), 50).get_page(request.GET.get("page")),
+        "page": requested_page(request, shown.select_related("case__environment"), 50),
         "counts": mine.aggregate(all=Count("pk"), unanimous=Count("pk", filter=~Q(unanimous_for=""))),
         "with_seniors": with_seniors.count(),
         "showing_others": showing_others,

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,6 +13,7 @@ from django.urls import reverse
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from reviews.access import escalations_for, escapes_for, siblings_of
 from reviews.actions import flaws
@@ -77,7 +77,7 @@ def escape_list(request: Request) -> HttpResponse:
     require(request.user.is_researcher)
     reports = escapes_for(request.user).select_related("rollout__part__environment", "acknowledgement__researcher")
     reports = reports.order_by(F("acknowledgement__created_at").desc(nulls_first=True), "pk")
-    return render(request, "reviews/escapes.html", {"page": Paginator(reports, 25).get_page(request.GET.get("page"))})
+    return render(request, "reviews/escapes.html", {"page": requested_page(request, reports, 25)})
 
 
 def escape(request: Request, public_id: UUID) -> HttpResponse:

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.shortcuts import redirect, render
 
 from accounts.http import Request
 from accounts.models import User
+from accounts.paging import requested_page
 from accounts.prepared import prepared
 from accounts.trail.reads import name_as_assignment
 from reviews.access import assignments_for
@@ -108,7 +108,7 @@ def history(request: Request) -> HttpResponse:
         | Q(Exists(unsent.filter(purpose=Draft.Purpose.CHANGE)))
     )
     context = {
-        "page": Paginator(rows, 50).get_page(request.GET.get("page")),
+        "page": requested_page(request, rows, 50),
         "drafts": drafts.order_by("-opened_at").values("public_id", "opened_at")[:20],
     }
     return render(request, "reviews/history.html", context)

@@ -12,7 +12,7 @@ from auditplatform.demo.lab import Lab
 from findings.results import result_of
 from reviews.actions import priority
 from reviews.actions.audits import stop_audit
-from reviews.actions.draws import add_window, members_of, open_audit, send_first, take_more
+from reviews.actions.draws import add_window, members_of, open_audit, take_more
 from reviews.actions.waves import add_wave
 from reviews.methods.sampling import plan_wave
 from reviews.models import Audit, Case, Mode
@@ -54,9 +54,6 @@ def test_a_window_is_shuffled_once_and_taken_in_order(client):
     assert [len(take_more(stratum, count)) for count in (3, 9, 1)] == [3, 5, 0]
     assert is_prefix(stratum)
 
-    [outsider] = send_first(scene.part, [scene.part.rollouts.latest("pk").pk])
-    assert (outsider.turn, outsider.items.count()) == (0, 0)
-    Case.objects.filter(pk=outsider.pk).update(turn=None)
     for _ in range(8):
         review(scene.auditors[0], VIOLATES)
     assert [share.estimate.share for share in result_of(audit).overall.shares] == [1, 0.5, 0]
