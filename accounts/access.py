@@ -1,6 +1,7 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Now
 from django.http import Http404
+from knox.models import AuthToken
 
 from accounts.models import Invitation, PasswordLink, Qualification, Tier, User, Vetting
 from accounts.models.people import SITE_ROLES
@@ -102,3 +103,9 @@ def open_password_links() -> QuerySet[PasswordLink]:
         closed_at=None,
         expires_at__gt=Now(),
     )
+
+
+def live_secrets(user: User) -> QuerySet[AuthToken]:
+    """All that opens the API in their name: their tokens, and their keys to findings."""
+    secrets: QuerySet[AuthToken] = AuthToken.objects.filter(user=user, expiry__gt=Now())
+    return secrets

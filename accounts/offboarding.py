@@ -8,8 +8,9 @@ from accounts.actions.invitations import withdraw_invitation
 from accounts.actions.offboarding import Holding, listing_holdings
 from accounts.actions.people import update_person
 from accounts.actions.second_factors import apps, forget_second_factor
-from accounts.models import Invitation, PasswordLink, User
+from accounts.models import AuditEvent, Invitation, PasswordLink, User
 from accounts.models.people import SITE_ROLES
+from accounts.webhooks.access import live_webhooks
 
 
 @receiver(listing_holdings)
@@ -49,3 +50,12 @@ def ways_in(user: User, **_: object) -> list[Holding]:
             lambda _: links.update(closed_at=now),
         ),
     ]
+
+
+@receiver(listing_holdings)
+def webhooks(user: User, **_: object) -> list[Holding]:
+    """Not removed, since one may carry the lab's alarms."""
+    added = AuditEvent.objects.filter(kind="webhook.added", actor=user).values_list("target_id", flat=True)
+    theirs = live_webhooks().filter(public_id__in=list(added))
+    outcome = "Kept, and still sent to. Check in Settings that each address is the lab’s"
+    return [Holding("webhooks", "Webhooks that they added", outcome, theirs.count())]

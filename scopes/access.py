@@ -115,3 +115,7 @@ def _if_open(user: User, environment_id: int, roles: Sequence[Role]) -> QuerySet
 
 def may_list_environments(user: User) -> bool:
     return user.is_researcher or environments_for(user, *DESIGN_READERS).exists()
+
+
+def live_tokens(user: User) -> QuerySet[Token]:
+    return user.tokens.filter(revoked_at=None, expires_at__gt=Now())

@@ -1,22 +1,21 @@
 """A leaver's grants and tokens."""
 
-from django.db.models.functions import Now
 from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
-from knox.models import AuthToken
 
+from accounts.access import live_secrets
 from accounts.actions.offboarding import Holding, listing_holdings
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
-from scopes.models import Role, Token
+from scopes.actions.tokens import revoke_tokens_of
+from scopes.models import Role
 
 
 @receiver(listing_holdings)
 def access(user: User, **_: object) -> list[Holding]:
     grants = user.grants.filter(revoked_at=None)  # Expired ones too, since those can be extended.
-    tokens = user.tokens.filter(revoked_at=None, expires_at__gt=Now())
     researchers = User.objects.filter(is_active=True, is_researcher=True)
 
     def revoke_grants(actor: User) -> None:
@@ -34,20 +33,6 @@ def access(user: User, **_: object) -> list[Holding]:
                 )
         grants.update(revoked_at=now)
 
-    def revoke_tokens(actor: User) -> None:
-        for token in tokens:
-            record(actor, "token.revoked", token)
-            if token.kind == Token.Kind.TRAINER and (top := token.environments.order_by("tier__rank").last()):
-                notify(
-                    researchers.filter(tier__rank__gte=top.tier.rank),
-                    key=f"token-left:{token.pk}",
-                    headline="A trainer’s token was revoked because its owner has left",
-                    path=reverse("tokens"),
-                    urgent=True,
-                )
-        tokens.update(revoked_at=timezone.now())
-        AuthToken.objects.filter(user=user).delete()
-
     return [
         Holding(
             "grants",
@@ -57,6 +42,10 @@ def access(user: User, **_: object) -> list[Holding]:
             revoke_grants,
         ),
         Holding(
-            "tokens", "API tokens", "Revoked. A trainer that uses one needs another", tokens.count(), revoke_tokens
+            "tokens",
+            "API tokens, and keys to findings",
+            "Revoked. A trainer that uses one needs another",
+            live_secrets(user).count(),
+            lambda actor: revoke_tokens_of(actor=actor, user=user),
         ),
     ]

@@ -15,4 +15,5 @@ urlpatterns = [
     path("grants/<uuid:public_id>/revoke/", grants.revoke_grant, name="revoke-grant"),
     path("tokens/", tokens.tokens, name="tokens"),
     path("tokens/<uuid:public_id>/revoke/", tokens.revoke_token, name="revoke-token"),
+    path("people/<uuid:public_id>/revoke-tokens/", tokens.revoke_tokens_of, name="revoke-tokens-of"),
 ]

@@ -19,6 +19,11 @@ class AccountAdapter(DefaultAccountAdapter):
         super().login(request, user)
         record(user, "user.signed_in", user)
 
+    def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
+        """Only for an account that exists, since people type their password into the wrong box."""
+        if user := User.objects.filter(email=str(credentials.get("email", "")).lower()).first():
+            record(None, "user.sign_in_failed", user)
+
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         """allauth's own key holds the Host header, so each spelling of the host would get tries of its own."""
         return str(credentials.get("email", "")).lower()

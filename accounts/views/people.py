@@ -10,7 +10,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts import actions
-from accounts.access import current_qualifications, current_vettings, people_for, require, waiting_applications
+from accounts.access import (
+    current_qualifications,
+    current_vettings,
+    live_secrets,
+    people_for,
+    require,
+    waiting_applications,
+)
 from accounts.actions import second_factors
 from accounts.actions.offboarding import last_offboarding
 from accounts.forms.admin import PeopleFilter, PersonForm, VettingForm
@@ -173,6 +180,7 @@ def _person_page(
         "vettings": current,
         "past_vettings": subject.vettings.exclude(pk__in=current).select_related("domain").order_by("-created_at"),
         "has_second_factor": second_factors.has_second_factor(subject),
+        "token_count": live_secrets(subject).count(),
         "outranks_you": subject.tier.rank > request.user.tier.rank,
         "offboarded": not subject.is_active and last_offboarding(subject),
         "has_domains": Domain.objects.exists(),

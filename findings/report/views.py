@@ -11,10 +11,8 @@ from findings.report import access, actions
 from findings.report.files import CONTENT_TYPES, file_name
 from findings.report.forms import SignatureForm
 from findings.report.models import Report
+from findings.report.viewing import as_page
 from findings.results import result_of
-
-# The file's own policy narrows this to its one style sheet.
-FILE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 def audit_report(request: Request, public_id: UUID) -> HttpResponse:
@@ -94,8 +92,10 @@ def signed_file(request: Request, public_id: UUID, kind: str) -> HttpResponse:
 
 
 def _file(request: Request, content: bytes, kind: str, name: str) -> HttpResponse:
-    response = HttpResponse(content, content_type=f"{CONTENT_TYPES[kind]}; charset=utf-8")
     attachment = kind != "html" or "download" in request.GET
+    if attachment:
+        response = HttpResponse(content, content_type=f"{CONTENT_TYPES[kind]}; charset=utf-8")
+    else:
+        response = as_page(request, content)
     response["Content-Disposition"] = content_disposition_header(attachment, name) or "attachment"
-    response["Content-Security-Policy"] = FILE_POLICY
     return response

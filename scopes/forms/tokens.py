@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from accounts.models import User
-from scopes.access import environments_for
+from scopes.access import environments_for, live_tokens
 from scopes.models import Token
 
 
@@ -14,6 +14,7 @@ class TokenForm(forms.Form):
 
     def __init__(self, data: Any, *, user: User) -> None:
         super().__init__(data)
+        self.user = user
         self.fields["environments"] = forms.ModelMultipleChoiceField(
             environments_for(user),
             to_field_name="public_id",
@@ -22,3 +23,10 @@ class TokenForm(forms.Form):
             help_text="A researcher's token with none ticked covers all that you are cleared for.",
         )
         self.order_fields(["name", "kind", "environments"])
+
+    def clean_name(self) -> str:
+        """So reloading the page that shows a new token does not make another."""
+        name: str = self.cleaned_data["name"]
+        if live_tokens(self.user).filter(name=name).exists():
+            raise forms.ValidationError("You already have a token of this name. Choose another, or revoke that one.")
+        return name

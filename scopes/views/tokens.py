@@ -4,12 +4,13 @@ from django.contrib import messages
 from django.db.models import Prefetch
 from django.http import HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
+from django.views.decorators.http import require_POST
 
-from accounts.access import require
+from accounts.access import people_for, require
 from accounts.http import Request
 from accounts.refusals import refusals_on
-from scopes.access import environments_for
+from accounts.views.guards import admins_only
+from scopes.access import environments_for, live_tokens
 from scopes.actions import tokens as actions
 from scopes.forms.tokens import TokenForm
 
@@ -22,7 +23,7 @@ def tokens(request: Request) -> HttpResponse:
         with refusals_on(form):
             _, secret = actions.create_token(actor=user, **form.cleaned_data)
             form = TokenForm(None, user=user)
-    live = user.tokens.filter(revoked_at=None, expires_at__gt=timezone.now()).order_by("-pk")
+    live = live_tokens(user).order_by("-pk")
     context = {
         "form": form,
         "secret": secret,
@@ -39,3 +40,12 @@ def revoke_token(request: Request, public_id: UUID) -> HttpResponse:
     actions.revoke_token(actor=request.user, token=token)
     messages.success(request, f"“{token.name}” no longer works.")
     return redirect("tokens")
+
+
+@admins_only
+@require_POST
+def revoke_tokens_of(request: Request, public_id: UUID) -> HttpResponse:
+    person = get_object_or_404(people_for(request.user), public_id=public_id)
+    actions.revoke_tokens_of(actor=request.user, user=person)
+    messages.success(request, f"No API token of {person} works any more.")
+    return redirect("person", public_id)

@@ -37,6 +37,16 @@ def test_repeated_wrong_passwords_lock_the_account_for_a_while(client):
     assert not is_signed_in(client)
 
 
+def test_wrong_passwords_enter_the_trail_until_the_lock_and_nothing_typed_does(client):
+    user = make_user()
+    client.post("/accounts/login/", {"login": "nobody@example.org", "password": "wrong"})
+    for _ in range(7):
+        sign_in(client, user, "wrong")
+
+    failures = AuditEvent.objects.filter(kind="user.sign_in_failed").values_list("actor", "target_id", "details")
+    assert list(failures) == [(None, str(user.public_id), {})] * 5
+
+
 def test_another_spelling_of_the_host_or_another_address_gets_no_more_tries():
     user = make_user()
     for port in range(1, 6):

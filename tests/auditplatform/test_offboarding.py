@@ -8,10 +8,13 @@ from accounts.actions import invite, make_password_link, set_active
 from accounts.actions.offboarding import last_offboarding, offboard
 from accounts.actions.second_factors import has_second_factor
 from accounts.models import AuditEvent, User
+from accounts.webhooks.actions import add_webhook
 from auditplatform.demo import leaver as demo
 from auditplatform.demo.lab import Lab
-from findings.register.models import Finding
+from findings.register.actions.sets import make_key
+from findings.register.models import Finding, SetKey
 from reviews.actions.dispatch import fill_queue, next_assignment
+from rollouts.assistant.actions import set_endpoint
 from rollouts.uploads.models import Upload
 from scopes.actions.tokens import create_token
 from tests.accounts.signing_in import is_signed_in, set_up_app, sign_in, signed_in
@@ -85,6 +88,29 @@ def test_reactivating_brings_back_nothing_that_off_boarding_took(client):
         "A finding needs a new owner",
         "A trainer’s token was revoked because its owner has left",
     ]
+
+
+def test_a_key_to_a_finding_goes_too_though_they_hold_no_token():
+    scene, admin = Scene(auditors=0, count=2), make_admin()
+    finding = Finding.objects.create(environment=scene.environment, number=1, version=1, severity=1)
+    make_key(actor=scene.researcher, finding=finding)
+
+    offboard(actor=admin, user=scene.researcher)
+
+    assert (last_offboarding(scene.researcher).details["tokens"], SetKey.objects.count()) == (1, 0)
+
+
+def test_the_addresses_that_a_leaver_chose_are_pointed_out():
+    admin, leaver = make_admin(), make_admin()
+    for actor, host in [(admin, "lab"), (leaver, "theirs")]:
+        add_webhook(actor=actor, address=f"https://{host}.example.org/", highest_tier=tier(0))
+    set_endpoint(actor=leaver, address="https://theirs.example.org/v1", model="m", highest_tier=tier(0))
+    office = signed_in(admin)
+
+    done = counts(office.post(page_of(leaver), follow=True))
+
+    assert (done["webhooks"], done["assistant"]) == (1, 1)
+    assert "assistant" not in counts(office.get(page_of(admin)))
 
 
 def test_the_last_admin_stays_and_nobody_off_boards_themselves():

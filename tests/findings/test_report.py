@@ -71,13 +71,13 @@ def test_a_lead_signs_exactly_what_they_previewed_and_the_digests_hold(scene, cl
     check = client.post(page, {"stance": "dissent", "statement": "Too few\r\nwere read."}).url
     assert "Too few\nwere read." in client.get(check).text
     assert "Too few\nwere read." in client.get(page).text
-    previewed = client.get(f"{check}draft.html").content
+    previewed = client.get(f"{check}draft.html?download").content
     review(scene.auditors[1], GOOD)
 
     url = client.post(check).url
     assert client.post(check).url == url
     report = Report.objects.get()
-    assert client.get(f"{url}report.html").content == previewed
+    assert client.get(f"{url}report.html?download").content == previewed
     assert hashlib.sha256(previewed).hexdigest() == report.draft.digest
     assert report.draft.digest in client.get(url).text
 
@@ -90,6 +90,22 @@ def test_a_lead_signs_exactly_what_they_previewed_and_the_digests_hold(scene, cl
     assert client.get(f"{url}report.exe").status_code == client.get(f"{page}draft.exe").status_code == 404
     downloads = AuditEvent.objects.filter(kind="report.downloaded", actor=scene.lead).order_by("pk")
     assert [one.details["format"] for one in downloads] == ["html", "sha256", "html", "json", "csv"]
+
+
+def test_read_in_the_site_a_report_is_its_file_with_the_viewers_mark(scene, client):
+    report = signed(scene, stance="dissent", statement="</body> is only text.")
+    client.force_login(scene.lead)
+    pages = {"report-file": report, "prepared-report-file": report.draft, "unsigned-report-file": scene.audit}
+    for name, row in pages.items():
+        response = client.get(reverse(name, args=[row.public_id, "html"]))
+        assert scene.lead.email in response.text.partition('class="viewer-mark"')[2]
+        assert "presence.js" in response.text
+        assert re.search("style-src 'self' 'sha256-[^']+'; script-src 'self';", response["Content-Security-Policy"])
+
+    file = stored(report, "html").decode()
+    shown = client.get(reverse("report-file", args=[report.public_id, "html"])).text
+    assert file[file.index("<title>") : file.index("</body>")] in shown
+    assert scene.lead.email not in file
 
 
 def test_the_database_refuses_to_change_a_report(scene):
@@ -155,7 +171,7 @@ def test_reopening_a_decision_supersedes_for_good_and_changes_no_byte(scene, cli
     client.force_login(scene.researcher)
     url = reverse("report", args=[report.public_id])
     assert "1 decision that it rests on was reopened" in client.get(url).text
-    assert hashlib.sha256(client.get(f"{url}report.html").content).hexdigest() == report.draft.digest
+    assert hashlib.sha256(client.get(f"{url}report.html?download").content).hexdigest() == report.draft.digest
 
     page = reverse("audit-report", args=[scene.audit.public_id])
     with_one = count_queries(client, page)

@@ -7,6 +7,7 @@ RULES = {
     "openid": (None, ANYONE),
     "openid_connect_callback": (None, ANYONE),
     "reset-second-factor": ("person", ADMIN),
+    "revoke-tokens-of": ("person", ADMIN),
     "offboard-person": ("person", ADMIN),
     "second-factor-rule": (None, ADMIN),
 }
