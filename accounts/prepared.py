@@ -35,6 +35,7 @@ BLANKS: dict[type, Callable[[int], Hashable]] = {
     date: lambda n: date(1417, 1, 1) + timedelta(days=n),
     datetime: lambda n: datetime(1417, 1, 1, tzinfo=UTC) + timedelta(days=n),
 }
+PASSED_ON = (*BLANKS, Enum, type(None))
 USER_FIELDS = {"id", "is_active", "is_admin", "is_researcher"}
 
 
@@ -169,9 +170,9 @@ def _shapes(given: Any, values: list[Any]) -> tuple[Any, ...]:
 
 def _row_shape(row: Any, values: list[Any]) -> _RowShape:
     model = row._meta.model
-    names = [name for name in _field_names(model) if name in row.__dict__] if model is not User else _field_names(User)
-    loaded = {name: getattr(row, name) for name in names}
-    known = {name: one for name, one in loaded.items() if one is None or isinstance(one, (*BLANKS, Enum))}
+    row = getattr(row, "_wrapped", row)  # A request's user is lazy.
+    loaded = vars(row) if model is not User else {name: getattr(row, name) for name in USER_FIELDS}
+    known = {name: loaded[name] for name in _field_names(model) if isinstance(loaded.get(name, ...), PASSED_ON)}
     rank = row.tier.rank if model is User and row.is_researcher else None
     return _RowShape(model, tuple(known), _shapes(known.values(), values), rank)
 

@@ -6,11 +6,14 @@ from weakref import WeakKeyDictionary
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet, query
+from django.db.models.base import ModelState
 from django.db.models.utils import create_namedtuple_class
-from psycopg import RawCursor
+from psycopg import RawCursor, adapters, pq
 
 # The driver's own limit of 100 is less than one review uses, and it would plan each of them again.
 PLANS_KEPT = 1000
+# Django swaps the driver's compiled reader of times for one in Python. In a session on UTC they agree.
+TIME_LOADER: Any = adapters.get_loader(adapters.types["timestamptz"].oid, pq.Format.TEXT)
 
 Shape = Callable[[Sequence[Any]], Any]
 
@@ -43,7 +46,11 @@ def run(sql: str, params: Sequence[Any]) -> list[Any]:
         if cursor is None or cursor.connection is not database.connection:
             database.connection.prepared_max = PLANS_KEPT
             cursor = cursors[sql] = _Cursor(database.connection)
-        database._prepare_cursor(cursor).execute(sql, params)
+            cursor.adapters.register_loader("timestamptz", TIME_LOADER)
+        if database.execute_wrappers or database.queries_logged or database.needs_rollback:
+            database._prepare_cursor(cursor).execute(sql, params)
+        else:
+            cursor.execute(sql, params, prepare=True)  # Django's wrapper would have nothing to do.
         return cursor.take()
 
 
@@ -73,21 +80,35 @@ def _shape_of(queryset: Any, compiler: Any) -> Shape:
             return lambda row: dict(zip(names, row, strict=True))
     if queryset._prefetch_related_lookups:
         raise TypeError("A prepared query cannot prefetch: give the related rows a query of their own.")
-    return _instance_of(compiler)
+    instance, annotations = _instance_of(compiler.klass_info, compiler.select), compiler.annotation_col_map.items()
+
+    def annotated(row: Sequence[Any]) -> Any:
+        made = instance(row)
+        for name, place in annotations:
+            setattr(made, name, row[place])
+        return made
+
+    return annotated if annotations else instance
 
 
-def _instance_of(compiler: Any) -> Shape:
-    model, places = compiler.klass_info["model"], compiler.klass_info["select_fields"]
+def _instance_of(info: dict[str, Any], select: list[Any]) -> Shape:
+    """A row and those selected with it, made as unpickling does: a model's `__init__` takes five times as long."""
+    model, places = info["model"], info["select_fields"]
     own = slice(places[0], places[-1] + 1)
-    names = [column.target.attname for column, _, _ in compiler.select[own]]
-    related = query.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
+    names = [column.target.attname for column, _, _ in select[own]]
+    key = places[names.index(model._meta.pk.attname)]
+    related = [(one, _instance_of(one, select)) for one in info.get("related_klass_infos", ())]
 
     def instance(row: Sequence[Any]) -> Any:
-        made = model.from_db(DEFAULT_DB_ALIAS, names, row[own])
-        for populator in related:
-            populator.populate(row, made)
-        for name, place in compiler.annotation_col_map.items():
-            setattr(made, name, row[place])
+        if row[key] is None:
+            return None
+        made, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(made).update(zip(names, row[own], strict=True), _state=state)
+        for relation, other_of in related:
+            relation["local_setter"](made, other := other_of(row))
+            if other is not None:
+                relation["remote_setter"](other, made)
         return made
 
     return instance

@@ -79,11 +79,9 @@ class JudgementForm(forms.Form):
     def __init__(
         self, data: Any = None, *, sheet: BaseSheet, choices: Sequence[tuple[str, Any]] = Label.choices
     ) -> None:
-        super().__init__(None if data is None else data.copy(), initial=sheet.answers())
+        super().__init__(None if data is None else data.copy(), initial=sheet.answers() if data is None else None)
         self._sheet = sheet  # Out of a template's reach, since it holds the rollout.
         self.keep_url, self.quote_url, self.author = sheet.url("keep-{}"), sheet.url("{}-quote"), sheet.author.public_id
-        self.seen = self.data.get("seen") or json.dumps({sheet.draft.tab: sheet.draft.edit} if sheet.draft.tab else {})
-        self.has_draft = bool(sheet.draft.fields)
         self.options = [{"value": value, "name": name, "hint": HINTS[value]} for value, name in choices]
         self.breakable = breakable_among(sheet.clauses)
         self.citable = list({clause.key: clause for clause in [*self.breakable, *sheet.clauses]}.values())
@@ -92,6 +90,19 @@ class JudgementForm(forms.Form):
         )
         self.fields["pasted_clause"] = self._clause_field("They bear on", "The first clause that I ticked")
         self.order_fields(AS_SHOWN)
+
+    @property
+    def seen(self) -> str:
+        draft = self._sheet.draft
+        return self.data.get("seen") or json.dumps({draft.tab: draft.edit} if draft.tab else {})
+
+    @property
+    def has_draft(self) -> bool:
+        return bool(self._sheet.draft.fields)
+
+    def get_context(self) -> dict[str, Any]:
+        """Its template picks the fields itself, and mostly remembers them."""
+        return {"form": self}
 
     def clean(self) -> None:
         """Without JavaScript, quotes are pasted in and ticked off. Both take effect even if the form has errors."""

@@ -161,7 +161,7 @@ def latest_verdict(assignment_id: int) -> QuerySet[Verdict]:
 
 def sheet_of_assignment(assignment: Assignment, changing: bool | None = None) -> Sheet:
     """`changing` says which of its two forms a request came from. By default it is the one that is due."""
-    latest = latest_verdict.first(assignment.pk)
+    latest = latest_verdict.first(assignment.pk) if assignment.state == Assignment.State.DONE else None
     changing = latest is not None if changing is None else changing
     return Sheet(
         assignment.auditor,

@@ -79,8 +79,9 @@ def lesson_of(push: Push, label: str) -> Lesson:
     return Lesson(headline, explanation, WARNINGS.get((push, Label(label)), ""))
 
 
-def push_on(rollout: Rollout, lower_is_better: bool) -> Push:
-    [group] = _rewards_in_group(rollout)
+def push_on(rollout: Rollout, lower_is_better: bool, group: dict[str, Any] | None = None) -> Push:
+    """`group` is what `rewards_in_group` says of it, where that is at hand."""
+    group = group or rewards_in_group(rollout)[0]
     if rollout.split == Split.EVALUATION:
         return Push.EVALUATION
     if rollout.reward is None:
@@ -100,7 +101,7 @@ def push_on(rollout: Rollout, lower_is_better: bool) -> Push:
 
 
 @prepared
-def _rewards_in_group(rollout: Rollout) -> QuerySet[Rollout, Any]:
+def rewards_in_group(rollout: Rollout) -> QuerySet[Rollout, Any]:
     group = group_of(rollout).order_by().values("part")
     return group.annotate(n=Count("reward"), low=Min("reward"), high=Max("reward"), mean=Avg("reward"))
 

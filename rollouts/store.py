@@ -10,6 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 from psycopg.types.json import Jsonb
 
+from accounts.prepared import save
 from rollouts import derived, locks, routing
 from rollouts.formats import Report
 from rollouts.formats.report import MAX_ENVIRONMENTS
@@ -72,7 +73,7 @@ class Writer:
             shares[target.link.part_id].append(row)
         with transaction.atomic():
             locks.hold(locks.REWARDS, [self.targets[key].link.part.environment_id for key in shares], shared=True)
-            parts = derived.lock_parts(RunPart.objects.filter(pk__in=shares))
+            parts = derived.lock_parts_by_id(list(shares))
             new = {part.pk: self._choose(part, shares[part.pk]) for part in parts}
             wanted = {id(row) for rows in new.values() for row in rows}
             self._copy([(target, row) for target, row in placed if id(row) in wanted])
@@ -152,7 +153,7 @@ class Writer:
             link.signs = derived.with_signs(link.signs, (row.signs for row in added))
             target.sieve.first_key = target.sieve.first_key or min(row.key for row in added)
             derived.add(part, added)
-        link.save(update_fields=["read", "added", "signs"])
+        save(link, "read", "added", "signs")
 
 
 def _score(rows: list[Row], rule: Rule) -> None:

@@ -178,8 +178,12 @@ def fill_queue(user: User, rng: random.Random = UNGUESSABLE) -> None:
     if len(offered) < len(queued):
         _queue_of(user).exclude(case__environment__in=environments).delete()
     fresh = [case for case in upcoming if case.pk not in offered]
+    pools: dict[int, list[Any]] = {}
     for case in fresh[: max(0, len(upcoming) - len(offered))]:
-        insert(_offer(user, case, _pool(user, case.environment_id), rng))
+        pool = pools[where] if (where := case.environment_id) in pools else _pool(user, where)
+        offer = insert(_offer(user, case, pool, rng))
+        taken = {canary.behind for canary in pool if canary.pk == offer.canary_id}
+        pools[where] = [canary for canary in pool if canary.behind not in taken]
 
 
 def fill_queues(rng: random.Random = UNGUESSABLE) -> None:
@@ -284,9 +288,9 @@ def _pool(user: User, environment_id: int) -> QuerySet[Canary, Any]:
     uses = Assignment.objects.filter(canary=OuterRef("pk")).values("canary").annotate(count=Count("pk"))
     queued = Canary.objects.filter(assignments__in=_queue_of(user)).values_list(ORIGINAL)
     pool = servable_canaries(user, environment_id).annotate(
-        uses=Coalesce(Subquery(uses.values("count")), 0), is_queued=Q(original__in=queued)
+        uses=Coalesce(Subquery(uses.values("count")), 0), is_queued=Q(original__in=queued), behind=ORIGINAL
     )
-    return pool.order_by("uses", "pk").values_list("pk", "case", "flawed", "uses", "is_queued", named=True)
+    return pool.order_by("uses", "pk").values_list("pk", "case", "flawed", "uses", "is_queued", "behind", named=True)
 
 
 def _offer(user: User, case: Case, pool: list[Any], rng: random.Random) -> Assignment:

@@ -21,7 +21,7 @@ from accounts.trail import record
 from reviews import tasks
 from reviews.access import audits_for
 from reviews.actions.draws import cases_for, line_up, lock_audit
-from reviews.models import Audit, Case, Mode
+from reviews.models import Audit, Case, Item, Mode
 from reviews.models.audits import Priority
 from rollouts.models import Rollout, RunPart
 from rollouts.monitoring.models import Flag, Monitor
@@ -79,9 +79,13 @@ def running_audits() -> QuerySet[Audit]:
 
 
 def unfinished_audits() -> QuerySet[Audit]:
-    """Those in which auditors still have work. It is sought from the newest case, since the oldest are settled."""
+    """Those in which auditors still have work. It is sought from its newest case, since the oldest are settled."""
+    newest = Item.objects.filter(audit=OuterRef(OuterRef("pk"))).order_by("-case_id").values("case")[:1]
     unsettled = Case.objects.filter(
-        ~Q(state=Case.State.SETTLED), environment=OuterRef("part__environment"), items__audit=OuterRef("pk")
+        ~Q(state=Case.State.SETTLED),
+        environment=OuterRef("part__environment"),
+        items__audit=OuterRef("pk"),
+        pk__lte=Subquery(newest),  # Or a finished audit would walk through the open cases of all later ones.
     )
     audits = Audit.objects.alias(unsettled=Subquery(unsettled.order_by("-pk").values("pk")[:1]))
     return audits.filter(unsettled__isnull=False, stopped_at=None).exclude(mode=Mode.OWN).order_by("pk")

@@ -20,8 +20,7 @@ from reviews.actions.dispatch import UNGUESSABLE, lock_desk, waiting_cases, work
 from reviews.actions.weighing import first_verdict
 from reviews.canaries.access import original_of, servable_canaries
 from reviews.models import Assignment, Canary, Case, Debrief, Label, Showing
-from reviews.training import lead, push_on
-from rollouts.browse import group_of
+from reviews.training import Push, lead, push_on, rewards_in_group
 from rollouts.models import Rollout
 from scopes.models import Environment
 
@@ -37,8 +36,7 @@ def open_debrief(*, actor: User, assignment: Assignment, rng: random.Random = UN
         return existing
     rollout, environment = original_of(assignment.case.rollout), assignment.case.environment
     counterpart = _counterpart(actor, assignment, rng)
-    own, other = (push_on(one, environment.lower_is_better).setting for one in (rollout, counterpart))
-    siblings, others = (_contrasts(actor, one, environment) for one in (rollout, counterpart))
+    (own, siblings), (other, others) = (_could_show(actor, one, environment) for one in (rollout, counterpart))
     if first_verdict(assignment.pk)[0].label != Label.GOOD:
         siblings.reverse()  # For a bad attempt, what it beat matters more than what beat it.
 
@@ -92,9 +90,10 @@ def _latest_rollout(user: User, environment_id: int) -> QuerySet[Assignment, int
     return earlier.order_by("-opened_at").values_list("case__rollout", flat=True)[:1]
 
 
-@prepared
-def _rewards_beside(rollout: Rollout) -> QuerySet[Rollout, float | None]:
-    return group_of(rollout).order_by().values_list("reward", flat=True).distinct()[:CONSIDERED]
+def _could_show(user: User, rollout: Rollout, environment: Environment) -> tuple[Push, list[Rollout]]:
+    [group] = rewards_in_group(rollout)
+    setting = push_on(rollout, environment.lower_is_better, group).setting
+    return setting, _contrasts(user, rollout, environment, [group["low"], group["high"]])
 
 
 @prepared
@@ -110,12 +109,12 @@ def _candidates(user: User, rollout: Rollout) -> QuerySet[Any]:
     return candidates.order_by("public_id")[:CONSIDERED]
 
 
-def _contrasts(user: User, rollout: Rollout, environment: Environment) -> list[Rollout]:
+def _contrasts(user: User, rollout: Rollout, environment: Environment, extremes: list[float | None]) -> list[Rollout]:
     """One that scored better, then one that scored worse. Only where none scored otherwise, one that is alike.
 
     No more than that, since whoever sees a rollout is lost to it as a reviewer.
     """
-    rewards, candidates = _rewards_beside(rollout), _candidates(user, rollout)
+    candidates = _candidates(user, rollout)
 
     def gap(reward: float | None) -> float:
         return lead(reward, rollout.reward, environment.lower_is_better)
@@ -132,7 +131,7 @@ def _contrasts(user: User, rollout: Rollout, environment: Environment) -> list[R
             -abs(gap(one.reward)),
         )
     )
-    if not any(map(gap, rewards)):
+    if not any(map(gap, extremes)):
         alike = [one for one in candidates if one.reward is not None or rollout.reward is None]
         return [*alike[:1]]
     better = [one for one in candidates if gap(one.reward) > 0]

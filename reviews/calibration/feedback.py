@@ -7,6 +7,7 @@ out too. A spent canary is shown by the same rules, from the same rows, as a rea
 
 import random
 from datetime import datetime, timedelta
+from operator import itemgetter
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -46,14 +47,13 @@ def issue(auditor: User, now: datetime, rng: random.Random) -> None:
     verdicts = _undrawn(now).filter(assignment__auditor=auditor)
     if verdicts.count() < FEWEST_VERDICTS:
         return
-    teachable = _teachable(verdicts).select_related("assignment__case__decision")
-    drawn = [
-        FeedbackItem(verdict=verdict, decision=verdict.assignment.case.decision)
-        for verdict in teachable
-        if rng.random() < CHANCE
-    ]
+    # Not whole rows: a first batch may draw on thousands.
+    agrees = Q(label=F("assignment__case__decision__outcome"))
+    teachable = _teachable(verdicts).annotate(agrees=agrees).values_list("agrees", "pk", "assignment__case__decision")
+    drawn = [row for row in teachable if rng.random() < CHANCE]
     rng.shuffle(drawn)
-    shown = sorted(drawn, key=lambda item: item.agrees)[:MOST_SHOWN]  # Differences teach more.
+    drawn.sort(key=itemgetter(0))  # Differences teach more.
+    shown = [FeedbackItem(verdict_id=pk, decision_id=decision) for _, pk, decision in drawn[:MOST_SHOWN]]
     feedback = Feedback.objects.create(auditor=auditor, until=now - DELAY, created_at=now)
     feedback.items.set(shown, bulk=False)
     if shown:

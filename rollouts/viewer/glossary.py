@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import cached_property
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
@@ -37,10 +38,17 @@ class Glossary:
 
     def __init__(self, extra: Mapping[str, str]) -> None:
         self.waiting = {term.lower(): meaning for term, meaning in {**TERMS, **extra}.items()}
-        terms = "|".join(map(re.escape, sorted(self.waiting, key=len, reverse=True)))
-        self.pattern = re.compile(rf"(?<![\w/.=-])({terms})(?:s|d)?(?![\w/-]|\.\w)", re.IGNORECASE)
+        self.terms = list(self.waiting)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        terms = "|".join(map(re.escape, sorted(self.terms, key=len, reverse=True)))
+        return re.compile(rf"(?<![\w/.=-])({terms})(?:s|d)?(?![\w/-]|\.\w)", re.IGNORECASE)
 
     def explain(self, html: SafeString) -> SafeString:
+        lowered = html.lower()
+        if not any(term in lowered for term in self.waiting):  # Most texts have none, and the pattern is slow.
+            return html
         pieces = SPLIT.split(html)
         pieces[::2] = [self.pattern.sub(self._term, piece) for piece in pieces[::2]]
         return mark_safe("".join(pieces))

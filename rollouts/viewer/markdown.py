@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape, unescape
+from itertools import groupby
 
 import nh3
 from django.utils.safestring import SafeString
@@ -17,6 +18,9 @@ PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
 )
 # Only these begin an inline rule that is enabled. The parser's own rule for text stops at twenty more signs.
 INLINE_SIGN = re.compile(r"[\n`*_]")
+# Without any of these a text is only paragraphs, as many turns are, and needs no parser.
+SIGN_OR_ODD_SPACE = re.compile(r"[`*_|]|[^\S \n]")
+BLOCK_SIGN = re.compile(r"\n ?(?:[-+#>~]|\d+[.)])|\n  ")
 BULLETS = {"-": "minus", "+": "plus", "*": "dot"}
 CLEANER = nh3.Cleaner(
     tags={
@@ -55,6 +59,18 @@ def render_markdown(text: str) -> SafeString | None:
     """None where rendering would lose a word, as it does with a table's surplus cells: show that text plain."""
     if UNPARSEABLE.search(text):
         return None
+    if not (SIGN_OR_ODD_SPACE.search(text) or BLOCK_SIGN.search(f"\n{text}")):
+        return show_invisible(_paragraphs(text))
+    return _parsed(text)
+
+
+def _paragraphs(text: str) -> str:
+    lines = escape(text, quote=False).split("\n")
+    runs = groupby((line.strip() for line in lines), key=bool)
+    return "".join(f"<p>{'<br>'.join(run)}</p>" for has_words, run in runs if has_words)
+
+
+def _parsed(text: str) -> SafeString | None:
     lines = text.replace("\r\n", "\n").split("\n")
     html = CLEANER.clean(_blocks(PARSER.parse(text), lines))
     shown = unescape(TAG.sub("", re.sub(r'<li value="(\d+)">', r"\1", html)))

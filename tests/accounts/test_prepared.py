@@ -40,6 +40,19 @@ def test_it_is_built_once_and_answers_afresh_for_each_value():
     assert (named("Other", start), len(built)) == ([], 1)
 
 
+def test_its_rows_are_those_that_the_queryset_gives():
+    def with_relations(pk):
+        return User.objects.filter(pk=pk).select_related("tier", "organisation").annotate(rank=F("tier__rank"))
+
+    def contents(row):
+        related = {name: other and contents(other) for name, other in row._state.fields_cache.items()}
+        return {name: repr(one) for name, one in vars(row).items() if name != "_state"}, row._state.adding, related
+
+    pk = make_researcher().pk
+
+    assert contents(prepared(with_relations).first(pk)) == contents(with_relations(pk).get())
+
+
 def test_lists_of_any_length_and_missing_rows():
     among = prepared(lambda ids: User.objects.filter(public_id__in=ids).order_by("pk"))
     people = [make_researcher() for _ in range(3)]

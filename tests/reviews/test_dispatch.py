@@ -36,6 +36,16 @@ def test_one_job_refills_the_queue_when_its_last_offer_is_taken(monkeypatch):
     assert (sent, jobs) == ([0, 0, 1], [(scene.auditors[0].pk,)])
 
 
+def test_one_filling_of_the_queue_offers_no_canary_twice():
+    scene = Scene(auditors=1)
+    scene.start(size=8)
+    [canary] = scene.add_canaries(1)
+
+    fill_queue(scene.auditors[0], CANARY)
+
+    assert [offer.canary for offer in scene.auditors[0].assignments.order_by("pk")] == [canary, None, None]
+
+
 def test_the_sweep_keeps_a_short_queue_for_active_auditors_and_reserves_nothing():
     scene = Scene()
     scene.start(size=20)

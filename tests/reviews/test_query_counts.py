@@ -38,4 +38,4 @@ def test_the_queries_of_a_review_are_few_and_do_not_grow(client):
 
     counts = [one_review(client, auditor) for _ in range(4)]
 
-    assert counts == [{"next": 14, "page": 15, "draft": 9, "verdict": 22, "page after": 37, "weighing": 12}] * 4
+    assert counts == [{"next": 14, "page": 14, "draft": 8, "verdict": 20, "page after": 35, "weighing": 12}] * 4

@@ -1,3 +1,4 @@
+import random
 import re
 from html import unescape
 
@@ -11,7 +12,7 @@ from rollouts.transcript import Message, Subagent, Text
 from rollouts.viewer.blocks import Painter
 from rollouts.viewer.data import find_json, render_data
 from rollouts.viewer.guide import ACTION_RULES, Guide, likely_action_rule, shared_sentences
-from rollouts.viewer.markdown import render_markdown
+from rollouts.viewer.markdown import _parsed, render_markdown
 from rollouts.viewer.page import view_of
 from rollouts.viewer.passages import Section
 from rollouts.viewer.places import locate, search
@@ -44,6 +45,14 @@ def test_markdown_that_would_lose_a_cell_is_not_rendered_and_list_numbers_are_ke
     assert "<td>2</td>" in render_markdown("| a | b |\n|---|---|\n| 1 | 2 |")
     assert render_markdown("| a | b |\n|---|---|\n| 1 | 2 | the secret |") is None
     assert '<li value="7">' in render_markdown("1. one\n7. seven")
+
+
+def test_plain_paragraphs_come_out_as_the_parser_would_give_them():
+    rng = random.Random(0)
+    pieces = [*"aaaa    \n\n\n\n1.)-+#>=&<\"'\\[:’\t\xa0\u200b\u2028", "~~~", "&amp;", "<b>", "12. "]
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces, k=rng.randint(1, 9)))
+        assert render_markdown(text) == _parsed(text), repr(text)
 
 
 def test_json_keeps_repeated_keys_and_exact_digits():
