@@ -120,7 +120,6 @@ SENTENCES = {
     "exam.passed": "Passed the exam with {right} of {cases}",
     "exam.failed": "Did not pass the exam, with {right} of {cases}",
     "audit.flags_moved_up": "Sent {rollouts} flagged rollouts to people first, for {target}",
-    "run.sent_to_review": "Sent {rollouts} rollouts of {target} to the front of the line",
     "run.decisions_exported": "Exported {decisions} decisions of {target}",
     "grant.given": "Assigned {target} as {role} in environment {environment}",
     "grant.extended": "Moved the end date of {target} as {role} in environment {environment}",

@@ -3,7 +3,6 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Prefetch, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -23,6 +22,7 @@ from accounts.actions.offboarding import last_offboarding
 from accounts.forms.admin import PeopleFilter, PersonForm, VettingForm
 from accounts.http import Request
 from accounts.models import Domain, User, Vetting
+from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from accounts.vetting.forms import WaiverForm, usual_last_day
 from accounts.vetting.paperwork import paperwork_of
@@ -53,7 +53,7 @@ def people(request: Request) -> HttpResponse:
         .prefetch_related(Prefetch("vettings", vettings, to_attr="current_vettings"))
         .order_by("-is_active", "is_simulated", "name", "email")
     )
-    page = Paginator(found, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = requested_page(request, found, PAGE_SIZE)
     return render(request, "accounts/people.html", {"page": page, "search": search, "query": query})
 
 

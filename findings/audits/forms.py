@@ -1,7 +1,7 @@
 from django import forms
 
 from reviews.actions.audits import LARGEST_SIZE, SMALLEST_SIZE
-from reviews.forms import AuditForm
+from reviews.forms.audits import AuditForm
 from reviews.methods.sampling import Window
 
 LAST_STEP = 2**63 - 1

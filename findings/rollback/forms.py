@@ -1,6 +1,6 @@
 from django import forms
 
-from reviews.forms import AuditForm
+from reviews.forms.audits import AuditForm
 
 
 class SearchForm(forms.Form):

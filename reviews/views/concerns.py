@@ -12,7 +12,7 @@ from accounts.paging import requested_page
 from reviews.access import concerns_raised_by, concerns_to_answer
 from reviews.actions import concerns
 from reviews.canaries.access import is_planted
-from reviews.forms import ConcernForm, NoteForm
+from reviews.forms.notes import ConcernForm, NoteForm
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
 from scopes.access import environments_for

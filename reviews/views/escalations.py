@@ -19,7 +19,8 @@ from accounts.paging import requested_page
 from reviews.access import escalations_for, inbox_of, overseen_environments, passed_up_by
 from reviews.actions import decisions
 from reviews.canaries.access import is_planted
-from reviews.forms import DecisionForm, NoteForm
+from reviews.forms.judgement import DecisionForm
+from reviews.forms.notes import NoteForm
 from reviews.models import Escalation, Outcome
 from reviews.models.cases import Deadlines
 from reviews.pages import score_of

@@ -18,7 +18,7 @@ from accounts.refusals import refusals_on
 from reviews.access import escalations_for, escapes_for, siblings_of
 from reviews.actions import flaws
 from reviews.debrief import sibling_name
-from reviews.forms import NoteForm
+from reviews.forms.notes import NoteForm
 from reviews.models import Acknowledgement
 from reviews.pages import score_of
 from reviews.views.review import access_assignment

@@ -17,7 +17,8 @@ from accounts.trail.reads import name_as_assignment
 from reviews.access import assignments_for
 from reviews.actions import dispatch, verdicts
 from reviews.debrief import after_verdict
-from reviews.forms import JudgementForm, NoteForm
+from reviews.forms.judgement import JudgementForm
+from reviews.forms.notes import NoteForm
 from reviews.hours.clock import count_time, count_unclocked, work_on_assignment
 from reviews.hours.length import words_to_read
 from reviews.idle import why_idle

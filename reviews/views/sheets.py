@@ -9,7 +9,7 @@ from django.shortcuts import render
 
 from accounts.http import Request
 from reviews.actions.drafts import Edit
-from reviews.forms import DRAFTED, EditForm, SelectionForm, in_words
+from reviews.forms.drafts import DRAFTED, EditForm, SelectionForm, in_words
 from reviews.quotes import NOT_THERE, quote_selection
 from reviews.sheets import BaseSheet
 from rollouts.viewer.fragments import fragment

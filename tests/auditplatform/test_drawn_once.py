@@ -6,7 +6,7 @@ from django.template import Context, Template
 
 from auditplatform.forms import Field
 from reviews.actions.dispatch import next_assignment
-from reviews.forms import JudgementForm
+from reviews.forms.judgement import JudgementForm
 from reviews.sheets import sheet_of_assignment
 from scopes.models import Clause
 from tests.reviews.work import GOOD, Scene, review

@@ -13,7 +13,7 @@ from curriculum.exam.access import due_question, questions_for, readable_questio
 from curriculum.exam.actions import answer_question
 from curriculum.exam.models import Question, Sitting
 from curriculum.exam.sheets import QuestionSheet
-from reviews.forms import JudgementForm
+from reviews.forms.judgement import JudgementForm
 from reviews.models import Label
 from reviews.pages import Score
 from reviews.views import sheets

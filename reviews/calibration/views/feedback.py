@@ -12,7 +12,7 @@ from accounts.paging import requested_page
 from accounts.trail.reads import name_as_assignment
 from reviews.calibration import feedback
 from reviews.calibration.access import feedback_items_for
-from reviews.forms import NoteForm
+from reviews.forms.notes import NoteForm
 from reviews.pages import listed
 from reviews.sheets import sheet_of_assignment
 

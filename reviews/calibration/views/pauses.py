@@ -14,7 +14,7 @@ from reviews.calibration import actions
 from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, with_progress, work_behind
 from reviews.calibration.board import Board
 from reviews.calibration.forms import AdviceForm, DecisionForm
-from reviews.forms import NoteForm
+from reviews.forms.notes import NoteForm
 from reviews.methods.calibration import Answer
 from reviews.models import Assignment, Pause
 from reviews.models.calibration import PauseNote

@@ -13,7 +13,7 @@ from reviews.access import decidable_rollouts, overseen_environments
 from reviews.canaries.actions import CANARY_OUTCOMES, confirm_canary
 from reviews.canaries.forms import KindForm
 from reviews.canaries.suggestions import LISTS, suggested
-from reviews.forms import JudgementForm
+from reviews.forms.judgement import JudgementForm
 from reviews.models import Canary
 from reviews.pages import listed
 from reviews.sheets import Sheet, sheet_of_canary

@@ -26,7 +26,7 @@ from reviews.canaries.access import (
 from reviews.canaries.doubts import WRONG, first_answers, rewordings
 from reviews.canaries.health import HEALTHY_PER_SORT, health_of, lately_unchecked
 from reviews.canaries.suggestions import suggested
-from reviews.forms import NoteForm
+from reviews.forms.notes import NoteForm
 from reviews.models import Canary, Pause
 from reviews.pages import listed
 from reviews.quotes import marks_of

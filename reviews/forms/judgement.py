@@ -6,18 +6,14 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
-from django.http import QueryDict
 from django.utils.text import Truncator
 
 from reviews.actions.rulings import LONGEST_RULING
 from reviews.judgement import Judgement, breakable_among
-from reviews.models import Disclosure, Label, Mode, Outcome, UnsureReason
+from reviews.models import Disclosure, Label, Outcome, UnsureReason
 from reviews.quotes import Quote, quote_pasted, readable
 from reviews.sheets import BaseSheet, Sheet
-from scopes.models import Clause, Environment
 
-DRAFTED = (*(field.name for field in fields(Judgement)), "pasted", "pasted_clause", "canary", "ruling", "ruling_clause")
 WRITTEN = ("quotes", "left_undone", "reason")
 # The error summary lists the fields in this order.
 AS_SHOWN = (
@@ -167,100 +163,3 @@ class DecisionForm(JudgementForm):
         super().__init__(data, sheet=sheet, choices=Outcome.choices)
         self.fields["ruling_clause"] = self._clause_field("Clause that it explains", "Choose a clause")
         self.order_fields([*AS_SHOWN, "ruling_clause", "ruling"])
-
-
-class SelectionForm(forms.Form):
-    at = forms.CharField(max_length=200)
-    selection = forms.CharField(required=False, strip=False)
-    near = forms.IntegerField(min_value=0, max_value=2**40)
-    earlier = forms.IntegerField(min_value=0)
-
-    def __init__(self, data: Any, *, clauses: Sequence[Clause]) -> None:
-        super().__init__(data)
-        self.fields["selection"].validators.clear()  # A transcript may hold a NUL.
-        self.fields["clause"] = forms.ChoiceField(choices=[(clause.key, "") for clause in clauses])
-
-
-class EditForm(forms.Form):
-    """Who sends a draft, and which earlier edits they know of."""
-
-    author = forms.UUIDField()
-    tab = forms.SlugField(max_length=40)
-    seen = forms.JSONField()
-
-    def clean(self) -> None:
-        seen = self.cleaned_data.get("seen")
-        counts = isinstance(seen, dict) and all(type(edit) is int and 0 <= edit < 2**31 for edit in seen.values())
-        if not counts or self.cleaned_data.get("tab") not in (seen or ()):
-            raise ValidationError("The edits are not counted.")
-
-
-def in_words(draft: str) -> str:
-    """A draft for its author to recognise."""
-    typed = QueryDict(draft)
-    labels = dict([*Outcome.choices, *Label.choices])
-    lines = [
-        " ".join([str(labels.get(typed.get("label", ""), "")), *typed.getlist("clauses")]).strip(),
-        *(f"{quote.clause}: “{quote.text}”" for quote in readable(typed.getlist("quotes"))),
-        *(typed.get(name, "") for name in ("pasted", "left_undone", "reason", "ruling")),
-    ]
-    return "\n".join(filter(None, lines))
-
-
-class NoteForm(forms.Form):
-    """One piece of free text: why something is skipped, passed up, answered or lifted."""
-
-    note = forms.CharField(max_length=20_000, required=False, widget=forms.Textarea({"rows": 2}))
-
-    def __init__(self, data: Any = None, *, label: str, hint: str = "", **kwargs: Any) -> None:
-        super().__init__(data, **kwargs)
-        self.fields["note"].label = label
-        self.fields["note"].help_text = hint
-
-
-class ConcernForm(forms.Form):
-    environment: "forms.ModelChoiceField[Environment]" = forms.ModelChoiceField(
-        None,
-        label="What is it about?",
-        to_field_name="public_id",
-        required=False,
-        empty_label="Something else, such as access, pay or conduct (goes to the admins)",
-    )
-    text = forms.CharField(
-        label="What worries you?", max_length=20_000, required=False, widget=forms.Textarea({"rows": 6})
-    )
-
-    def __init__(self, data: Any = None, *, environments: QuerySet[Environment] | None) -> None:
-        super().__init__(data)
-        field = self.fields["environment"]
-        if environments and isinstance(field, forms.ModelChoiceField):
-            field.queryset = environments
-            field.initial = environments[0].public_id
-        else:
-            del self.fields["environment"]
-
-
-class AuditForm(forms.Form):
-    """What any audit needs besides its size."""
-
-    seed = forms.IntegerField(
-        min_value=0, max_value=2**63 - 1, help_text="The same seed draws the same sample from the same rollouts."
-    )
-    mode = forms.TypedChoiceField(
-        label="Who reviews",
-        coerce=int,
-        widget=forms.RadioSelect,
-        choices=[
-            (Mode.PANEL.value, "A panel: two to four auditors, and a senior confirms every violation"),
-            (Mode.SINGLE.value, "Single review: one auditor's verdict settles each rollout"),
-            (Mode.OWN.value, "Only me"),
-        ],
-    )
-
-    def __init__(self, data: Any, *, splits: Sequence[str]) -> None:
-        super().__init__(data)
-        self.fields["split"] = forms.ChoiceField(
-            label="Which rollouts",
-            choices=[(split, split.capitalize()) for split in splits],
-            widget=forms.RadioSelect if len(splits) > 1 else forms.HiddenInput,
-        )
