@@ -1,10 +1,6 @@
-# Debian 13 has the client of PostgreSQL 17, the server in docker-compose.yml. Change the two together.
 FROM python:3.11-slim-trixie
 
-RUN apt-get update \
-    && apt-get install --yes --no-install-recommends postgresql-client-17 \
-    && rm -rf /var/lib/apt/lists/* \
-    && useradd --uid 10001 --user-group --no-create-home --home-dir /data auditplatform \
+RUN useradd --uid 10001 --user-group --no-create-home --home-dir /data auditplatform \
     && install --directory --owner auditplatform --group auditplatform --mode 700 /data /backups \
     && install --directory /course
 

@@ -27,6 +27,7 @@ from auditplatform.steps import (
     stages,
     vetting,
 )
+from auditplatform.steps.step import Step
 from findings.progress import with_progress
 from reviews.access import audits_for
 from rollouts.access import run_parts_for
@@ -58,16 +59,26 @@ SUBJECTS = [
     building,
     hours,
 ]
+STEPS_SHOWN = 4
 
 
 def home(request: Request) -> HttpResponse:
     user = request.user
     roles = roles_of(user)
     sees_runs = user.is_researcher or Role.LEAD in roles
+    steps = sorted((step for subject in SUBJECTS for step in subject.steps(user)), key=lambda step: not step.urgent)
+    shown = _number_shown(steps)
     context = {
-        "steps": [step for subject in SUBJECTS for step in subject.steps(user)],
+        "steps": steps[:shown],
+        "folded": steps[shown:],
         "audits": with_progress(audits_for(user))[:8] if sees_runs else [],
         "parts": with_totals(run_parts_for(user)).order_by("run__is_synthetic", "-pk")[:6] if sees_runs else [],
         "grants": live_grants().filter(user=user).select_related("environment").order_by("environment__name"),
     }
     return render(request, "site/home.html", context)
+
+
+def _number_shown(steps: list[Step]) -> int:
+    """Nothing urgent is folded away, and neither is a single step, which takes no more room than its fold."""
+    shown = max(STEPS_SHOWN, sum(step.urgent for step in steps))
+    return shown if len(steps) > shown + 1 else len(steps)

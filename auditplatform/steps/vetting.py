@@ -5,7 +5,7 @@ from django.urls import reverse
 from django.utils.timezone import localtime
 
 from accounts.access import current_vettings, invitations_for, open_applications_of, people_for, waiting_applications
-from accounts.models import User
+from accounts.models import Site, User
 from accounts.vetting.expiry import expiring_invitations, expiring_vettings
 from accounts.vetting.paperwork import paperwork_of
 from auditplatform.steps.step import Step, count
@@ -46,6 +46,8 @@ def _for_inviter(user: User) -> Iterator[Step]:
     if people_for(user).filter(is_active=True, is_admin=False, is_researcher=False, is_vendor_manager=False).exists():
         return
     if user.is_admin:
+        if Site.load().single_person_mode:
+            return
         detail = "A panel needs two auditors and a senior. They apply, you approve, and a researcher assigns them."
         yield Step("Invite your experts", detail, "Invite someone", reverse("invitations"))
     else:

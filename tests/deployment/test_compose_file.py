@@ -33,11 +33,9 @@ def test_only_the_web_server_has_a_port_and_only_on_loopback(services):
     assert ports == [("web", "127.0.0.1")]
 
 
-def test_the_image_is_not_root_and_has_the_client_of_the_database_server(services):
+def test_the_image_is_not_root(services):
     assert dockerfile("USER") == ["auditplatform"]
     assert [name for name, service in services.items() if "user" in service] == []
-    major = services["postgres"]["image"].removeprefix("postgres:")
-    assert f"postgresql-client-{major} " in (CHECKOUT / "Dockerfile").read_text()
 
 
 @pytest.mark.parametrize("name", DOT_ENV)
