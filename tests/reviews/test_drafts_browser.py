@@ -151,7 +151,7 @@ def test_what_the_server_could_not_take_survives_a_reload_with_its_quotes(scene,
     page.locator('.passage[data-at="3.0"]').press("q")
     page.locator(".quote-picker").get_by_role("button", name="N1").click()
     write(page, "Typed in an outage")
-    expect(page.locator("#request-failed")).to_contain_text("error 503")
+    expect(page.locator("#request-failed")).to_contain_text("The server cannot be reached")
     expect(state(page)).to_contain_text("Not saved yet")
     page.on("dialog", lambda dialog: dialog.accept())
     page.reload()
