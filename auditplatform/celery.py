@@ -50,6 +50,7 @@ app.steps["consumer"].add(Pulse)
 
 @signals.beat_init.connect
 def _pulse_as_beat_sends(**kwargs: Any) -> None:
+    _pulse("beat")  # Its first round is a whole interval away, and until then it would be taken for dead.
     signals.after_task_publish.connect(lambda **_: _pulse("beat"), weak=False)
 
 

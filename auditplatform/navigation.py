@@ -28,6 +28,7 @@ SECTIONS = {
     "costs": "people",
     "audit-trail": "people",
     "settings": "people",
+    "health": "people",
 }
 
 

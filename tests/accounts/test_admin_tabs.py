@@ -27,4 +27,6 @@ def test_each_admin_page_marks_its_own_tab(client, db):
     for members in GROUPS.values():
         for url_name, label in members.items():
             url = reverse(url_name)
-            assert f'<a href="{url}" aria-current="page">{label}</a>' in client.get(url).text
+            page = client.get(url)
+            assert f'<a href="{url}" aria-current="page">{label}</a>' in page.text
+            assert [link["label"] for link in page.context["navigation"] if link["current"]] == ["Admin"]

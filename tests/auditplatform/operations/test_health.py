@@ -2,6 +2,7 @@ import socket
 from datetime import timedelta
 
 import pytest
+from celery import signals
 from django.db import OperationalError
 from django.db.models import F
 from django.urls import reverse
@@ -10,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from accounts.models import Heartbeat
 from accounts.models.heartbeats import BacklogSample
-from auditplatform.celery import app
+from auditplatform.celery import app, still_alive
 from auditplatform.operations import backlog, health, heartbeats
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.verdicts import submit_verdict
@@ -130,3 +131,13 @@ def test_metrics_say_so_when_the_database_is_down(client, monkeypatch):
 
     monkeypatch.setattr(health, "examine", unreachable)
     assert scrape(client) == {"database_up": 0}
+
+
+def test_the_scheduler_shows_life_as_it_starts(monkeypatch):
+    shown = []
+    monkeypatch.setattr(still_alive, "send_robust", shown.append)
+    monkeypatch.setattr(signals.after_task_publish, "connect", lambda *_, **__: None)
+
+    signals.beat_init.send(sender=None)
+
+    assert shown == ["beat"]
