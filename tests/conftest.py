@@ -13,6 +13,7 @@ from tests.support.services import (
 )
 from tests.support.skips import pytest_terminal_summary
 from tests.support.stack import stack
+from tests.support.vacuuming import vacuumed
 
 __all__ = [
     "browser",
@@ -31,4 +32,5 @@ __all__ = [
     "services",
     "stack",
     "temporary_home",
+    "vacuumed",
 ]

@@ -133,10 +133,10 @@ def pass_on_disputes() -> None:
 
 
 def close_disputes() -> None:
+    # By itself first: there are seldom any, and with stale statistics PostgreSQL may join all else before looking.
+    disputes = list(FeedbackItem.objects.filter(dispute_open=True, dispute_waits=False).values_list("pk", flat=True))
     held = Canary.objects.filter(pk=OuterRef("verdict__assignment__canary"), held_at__isnull=False, retired_at=None)
-    answered = FeedbackItem.objects.filter(
-        ~Exists(held), dispute_open=True, dispute_waits=False, decision__case__state=Case.State.SETTLED
-    )
+    answered = FeedbackItem.objects.filter(~Exists(held), pk__in=disputes, decision__case__state=Case.State.SETTLED)
     for item in answered.select_related("feedback__auditor"):
         with transaction.atomic():
             FeedbackItem.objects.filter(pk=item.pk).update(dispute_open=False)

@@ -30,16 +30,17 @@ def temporary_home() -> Iterator[Path]:
 def services(temporary_home: Path) -> Iterator[Services]:
     with running_services() as running:
         if running.servers["DATABASE_URL"] in running.needed:
-            _never_wait_for_the_disk(temporary_home)
+            _tune_for_tests(temporary_home)
         yield running
 
 
-def _never_wait_for_the_disk(home: Path) -> None:
+def _tune_for_tests(home: Path) -> None:
     """Only for the server that this run made, and will delete."""
     url = environment.with_database(environment.private_database_url(home), "postgres")
     with psycopg.connect(url, autocommit=True) as server:
         server.execute("ALTER SYSTEM SET fsync = off")
         server.execute("ALTER SYSTEM SET full_page_writes = off")
+        server.execute("ALTER SYSTEM SET autovacuum = off")  # See `vacuuming.py`.
         server.execute("SELECT pg_reload_conf()")
 
 
@@ -70,6 +71,7 @@ def restore_migrated_rows(request: pytest.FixtureRequest) -> None:
     transactional = {"transactional_db", "live_server"} & asked_for or (marker and marker.kwargs.get("transaction"))
     if transactional or marker or "db" in asked_for:
         rows = request.getfixturevalue("migrated_rows")
+        request.getfixturevalue("vacuumed")
         request.getfixturevalue("transactional_db" if transactional else "db")
         for row in rows:
             if not type(row)._base_manager.filter(pk=row.pk).exists():

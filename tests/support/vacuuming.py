@@ -1,0 +1,21 @@
+"""Vacuuming between files, in place of autovacuum.
+
+A table that was last counted while empty, but still has pages, is taken to hold one row however many a test adds. The
+plans that follow can take minutes. A vacuum gives the pages back only while no test holds the table.
+"""
+
+import pytest
+
+from auditplatform.operations.backups.schema import quoted, run
+
+STALE = """
+    SELECT s.relname FROM pg_stat_user_tables s JOIN pg_class c ON c.oid = s.relid
+    WHERE n_dead_tup > 1000 OR (reltuples >= 0 AND relpages > 0 AND last_analyze > coalesce(last_vacuum, '-infinity'))
+"""
+
+
+@pytest.fixture(scope="module")
+def vacuumed(django_db_setup: None, django_db_blocker) -> None:
+    with django_db_blocker.unblock():
+        if stale := [name for (name,) in run(STALE)]:
+            run(f"VACUUM {quoted(*stale)}")
