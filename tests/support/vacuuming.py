@@ -4,9 +4,11 @@ A table that was last counted while empty, but still has pages, is taken to hold
 plans that follow can take minutes. A vacuum gives the pages back only while no test holds the table.
 """
 
+import psycopg
 import pytest
+from django.db import connection
 
-from auditplatform.operations.backups.schema import quoted, run
+from auditplatform.operations.backups.schema import quoted
 
 STALE = """
     SELECT s.relname FROM pg_stat_user_tables s JOIN pg_class c ON c.oid = s.relid
@@ -15,7 +17,8 @@ STALE = """
 
 
 @pytest.fixture(scope="module")
-def vacuumed(django_db_setup: None, django_db_blocker) -> None:
-    with django_db_blocker.unblock():
-        if stale := [name for (name,) in run(STALE)]:
-            run(f"VACUUM {quoted(*stale)}")
+def vacuumed(django_db_setup: None) -> None:
+    # A connection of its own: the first test's transaction may have begun.
+    with psycopg.connect(**connection.get_connection_params(), autocommit=True) as apart:
+        if stale := [name for (name,) in apart.execute(STALE)]:
+            apart.execute(f"VACUUM (SKIP_LOCKED) {quoted(*stale)}")
