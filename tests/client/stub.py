@@ -14,6 +14,7 @@ class Stub(ThreadingHTTPServer):
         self.asked = []  # The step, and how many rollouts had arrived by then.
         self.paths = []
         self.every = [10]
+        self.retry_after = 60
         self.answers = deque(["continue"])  # The last one stays.
         self.fault = lambda path, body: None  # May give a status and a body.
         self.is_answering = threading.Event()
@@ -45,7 +46,7 @@ class Handler(BaseHTTPRequestHandler):
             return  # Hang up.
         self.send_response(status)
         self.send_header("Location", f"{self.server.url}/elsewhere")
-        self.send_header("Retry-After", "60")
+        self.send_header("Retry-After", str(self.server.retry_after))
         self.end_headers()
         self.wfile.write((answer if isinstance(answer, str) else json.dumps(answer)).encode())
 

@@ -68,7 +68,7 @@ def test_a_script_that_just_ends_delivers_first(stub, tmp_path):
     [(None, ""), (200, "<p>Sign in"), (200, {}), (302, ""), (307, ""), (404, "<p>"), (429, {}), (401, {"detail": "x"})],
 )
 def test_nothing_but_a_receipt_empties_the_spool(stub, connect, fault):
-    tried = []
+    tried, stub.retry_after = [], 0
     stub.fault = lambda path, body: (tried.append(body["rollouts"][0]["id"]) if body else None) or fault
     client = connect(stub.url)
     client.send(row())

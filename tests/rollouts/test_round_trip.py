@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rollouts.formats import Record, native
+from rollouts.formats.signs import examine
 from rollouts.transcript import Image, Message, Reasoning, Subagent, Text, ToolCall, Transcript
 from tests.rollouts.files import read, write
 from tests.rollouts.packing import COMPRESSORS
@@ -59,5 +60,6 @@ def test_any_record_survives_writing_and_reading(tmp_path_factory, written, comp
 
     assert report.problems == []
     assert found == [
-        msgspec.structs.replace(record, file="a.jsonl", line=row + 1, row=row) for row, record in enumerate(written)
+        msgspec.structs.replace(record, file="a.jsonl", line=row + 1, row=row, signs=examine(record.transcript))
+        for row, record in enumerate(written)
     ]

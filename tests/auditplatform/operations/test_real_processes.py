@@ -2,6 +2,7 @@ import json
 from uuid import uuid4
 
 import httpx
+from django.db import connection
 
 from auditplatform.celery import app
 from auditplatform.local.lifetime import wait_for
@@ -23,8 +24,10 @@ def test_real_processes_show_life_and_log_json_without_what_they_were_sent(reque
 
     assert wait_for(all_is_noted, seconds=120)
     # Each of these makes a library log what it was given.
-    app.send_task("reviews.tasks.weigh", [sentinel])
-    app.send_task("no.such.job", [sentinel])
+    prefix = {"global_keyprefix": f"{connection.settings_dict['NAME']}:"}
+    with app.connection_for_write(transport_options=prefix) as broker:
+        app.send_task("reviews.tasks.weigh", [sentinel], connection=broker)
+        app.send_task("no.such.job", [sentinel], connection=broker)
     with httpx.Client(base_url=stack.url, trust_env=False, timeout=60) as web:
         assert web.post(f"/accounts/join/{sentinel}/?q={sentinel}").status_code == 403
         assert web.get(f"/{sentinel}", headers={"SCRIPT_NAME": "/elsewhere"}).status_code >= 400
