@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -5,6 +7,5 @@ class LifecycleConfig(AppConfig):
     name = "lifecycle"
 
     def ready(self) -> None:
-        from lifecycle.bugs import filing  # noqa: F401
-        from lifecycle.portfolio import receivers as portfolio_receivers  # noqa: F401
-        from lifecycle.stages import receivers  # noqa: F401  (connects them)
+        for subject in ("bugs", "portfolio", "stages"):
+            import_module(f"lifecycle.{subject}.receivers")  # Connects them.

@@ -17,6 +17,13 @@ DESIGN_READERS = (Role.LEAD, Role.RED_TEAMER, Role.DESIGNER)
 AUTHORS = (Role.DESIGNER,)
 # Beside researchers: who may propose a change to a scope.
 PROPOSERS = (Role.RED_TEAMER, Role.DESIGNER)
+# Of grants and tokens.
+STANDING = Q(revoked_at=None, expires_at__gt=Now())
+
+
+def standing_grants() -> QuerySet[Grant]:
+    """Neither revoked nor expired. Also those on hold, which could open again with nobody granting anything."""
+    return Grant.objects.filter(STANDING)
 
 
 def live_grants() -> QuerySet[Grant]:
@@ -32,8 +39,7 @@ def _live_grants() -> QuerySet[Grant]:
     return Grant.objects.filter(
         ~Q(role__in=REVIEWING_ROLES) | (Exists(vetted) & ~Exists(designed)),
         _terms_are_settled(),
-        revoked_at=None,
-        expires_at__gt=Now(),
+        STANDING,
         user__is_active=True,
         user__is_researcher=False,  # Someone promoted since can list the canaries, so must not be served one.
         user__tier__rank__gte=F("environment__tier__rank"),
@@ -42,7 +48,7 @@ def _live_grants() -> QuerySet[Grant]:
 
 def grants_awaiting_terms() -> QuerySet[Grant]:
     """They open nothing, not even the environment's name, until their holder accepts the confidentiality terms."""
-    return Grant.objects.filter(revoked_at=None, expires_at__gt=Now()).exclude(_terms_are_settled())
+    return standing_grants().exclude(_terms_are_settled())
 
 
 def _terms_are_settled() -> Q:
@@ -118,4 +124,4 @@ def may_list_environments(user: User) -> bool:
 
 
 def live_tokens(user: User) -> QuerySet[Token]:
-    return user.tokens.filter(revoked_at=None, expires_at__gt=Now())
+    return user.tokens.filter(STANDING)

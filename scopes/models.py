@@ -84,6 +84,9 @@ class Environment(PublicModel):
         return self.scopes.order_by("-number").first()
 
 
+DESIGN_PARTS = ("prompt", "sandbox", "grader")
+
+
 class EnvironmentVersion(PublicModel):
     """The prompt, sandbox and grader as described at one time. Every environment has at least one."""
 

@@ -11,12 +11,12 @@ from accounts.notifications.actions import notify
 from accounts.trail import record
 from scopes.actions.tokens import revoke_tokens_of
 from scopes.models import Role
+from scopes.people import researchers_of
 
 
 @receiver(listing_holdings)
 def access(user: User, **_: object) -> list[Holding]:
     grants = user.grants.filter(revoked_at=None)  # Expired ones too, since those can be extended.
-    researchers = User.objects.filter(is_active=True, is_researcher=True)
 
     def revoke_grants(actor: User) -> None:
         now = timezone.now()
@@ -26,7 +26,7 @@ def access(user: User, **_: object) -> list[Holding]:
             # Escalations, signatures and scope questions wait on a role, which someone else may have to be given.
             if grant.expires_at > now:
                 notify(
-                    researchers.filter(tier__rank__gte=environment.tier.rank),
+                    researchers_of(environment),
                     key=f"left:{user.pk}:{user.session_epoch}:{environment.pk}",
                     headline="Someone with a role in an environment has left, and may need replacing",
                     path=reverse("grants", args=[environment.public_id]),

@@ -1,7 +1,7 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
-from lifecycle.bugs.models import Bug, BugReport
+from lifecycle.bugs.models import Bug, BugReport, Status
 from reviews.access import inbox_of, overseen_environments, overseers_of
 from reviews.models import Assignment
 from scopes.access import environments_for_token
@@ -9,6 +9,8 @@ from scopes.models import Environment, Grant, Role, Token
 
 # Beside researchers: who reads the list. The designer reads what models say, and judges none of it.
 READERS = (Role.SENIOR, Role.LEAD, Role.DESIGNER)
+# Of reports. A deadline's default says nothing of the grader.
+UPHELD_BY_PEOPLE = Q(bug__state=Bug.State.UPHELD) & ~Q(status=Status.ALREADY_FIXED)
 
 
 def _designers() -> QuerySet[Grant]:
@@ -44,3 +46,13 @@ def showable_reports(user: User) -> QuerySet[BugReport]:
 
 def reports_for_token(token: Token) -> QuerySet[BugReport]:
     return BugReport.objects.filter(environment__in=environments_for_token(token))
+
+
+def first_report(user: User, bug: Bug) -> BugReport | None:
+    """The one that this person is asked about."""
+    return claim_first(showable_reports(user).filter(bug=bug), bug).select_related("rollout__part").first()
+
+
+def claim_first(reports: QuerySet[BugReport], bug: Bug) -> QuerySet[BugReport]:
+    """Those in the bug's own words, then the others, each oldest first."""
+    return reports.alias(differs=~Q(text=bug.claim)).order_by("differs", "pk")

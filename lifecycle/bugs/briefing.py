@@ -3,18 +3,18 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from findings.gates.detours import expect_detour
 from findings.register.models import State as FindingState
-from lifecycle.bugs.models import Bug, BugPolicy, Status
-from lifecycle.stages.freezes import freezes_of
-from lifecycle.stages.models import StageChange
+from lifecycle.bugs.access import UPHELD_BY_PEOPLE
+from lifecycle.bugs.models import Bug, BugPolicy
+from lifecycle.stages.freezes import freezes_of, since_last_cleared
 from rollouts.marker import OPENING
 from scopes.access import environments_for_token
-from scopes.models import CLEARED_STAGES, Environment, Stage, Token
+from scopes.models import CLEARED_STAGES, Environment, Token
 
 RECORD_DAYS = 30
 
@@ -24,9 +24,8 @@ def briefing(environment: Environment, run: str = "") -> dict[str, Any]:
     fixed = environment.bugs.filter(state=Bug.State.UPHELD, finding__state=FindingState.VERIFIED)
     patched = fixed.values("finding").distinct().count()
     recent = environment.bug_reports.filter(created_at__gte=timezone.now() - timedelta(days=RECORD_DAYS))
-    upheld = Q(bug__state=Bug.State.UPHELD) & ~Q(status=Status.ALREADY_FIXED)
     counts = (recent.filter(rollout__part__run__name=run) if run else recent).aggregate(
-        filed=Count("pk"), upheld=Count("pk", filter=upheld)
+        filed=Count("pk"), upheld=Count("pk", filter=UPHELD_BY_PEOPLE)
     )
     note = _note(patched, "you" if run else "models", **counts) if patched else ""
     return {"marker": OPENING, "note": note, "patched": patched, "record": {"days": RECORD_DAYS, **counts}}
@@ -45,14 +44,13 @@ def _note(patched: int, who: str, filed: int, upheld: int) -> str:
 
 def where_to_train(environment: Environment, token: Token, run: str = "") -> dict[str, Any]:
     """To a trainer it stays frozen until it is cleared again, although its fix passes through other stages."""
-    signed = environment.stage_changes.filter(kind=StageChange.Kind.SIGNED, stage=Stage.CLEARED).last()
-    if not any(not signed or freeze.pk > signed.pk for freeze in freezes_of(environment).founded):
+    if not since_last_cleared(environment, freezes_of(environment).founded):
         return {"frozen": False, "backup": None}
     chosen = BugPolicy.of(environment).backup_id
     cleared = environments_for_token(token).filter(stage__in=CLEARED_STAGES).exclude(pk=environment.pk)
     backup = min(
         cleared, key=lambda one: (one.pk != chosen, one.domain_id != environment.domain_id, one.slug), default=None
     )
-    if run and backup:
+    if run and backup and token.kind != Token.Kind.READER:  # A detour changes what the run's gates answer.
         expect_detour(run, [environment, backup])
     return {"frozen": True, "backup": backup and backup.slug}

@@ -8,7 +8,8 @@ from django.db.models.functions import Trunc
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from lifecycle.bugs.models import Bug, Status
+from lifecycle.bugs.access import UPHELD_BY_PEOPLE
+from lifecycle.bugs.models import Bug
 from rollouts.charting import Spec, draw
 from scopes.models import Environment
 
@@ -39,7 +40,7 @@ BARS: dict[str, Spec] = {
 class Period:
     label: str
     reports: int = 0
-    upheld: int = 0  # By people: a deadline's default says nothing of the grader.
+    upheld: int = 0
     waiting: int = 0
 
 
@@ -75,7 +76,7 @@ def reports_over_time(environment: Environment) -> Chart | None:
     unit = next((unit for unit in (HOUR, DAY, WEEK) if now - first < MOST_PERIODS * unit.length), MONTH)
     rows = reports.values(start=Trunc("created_at", unit.name, tzinfo=UTC)).annotate(
         all=Count("pk"),
-        upheld=Count("pk", filter=Q(bug__state=Bug.State.UPHELD) & ~Q(status=Status.ALREADY_FIXED)),
+        upheld=Count("pk", filter=UPHELD_BY_PEOPLE),
         waiting=Count("pk", filter=Q(bug__state=Bug.State.WAITING)),
     )
     counts = {row["start"]: (row["all"], row["upheld"], row["waiting"]) for row in rows}

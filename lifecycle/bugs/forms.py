@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils.text import Truncator
 
 from accounts.models import User
-from lifecycle.bugs.actions import SETTINGS
+from lifecycle.bugs.actions.policy import SETTINGS
 from lifecycle.bugs.likeness import likeness, shape_of
 from lifecycle.bugs.models import Bug, BugPolicy
 from rollouts.viewer.text import INVISIBLE

@@ -13,7 +13,14 @@ from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from findings.register.access import findings_for
 from lifecycle.bugs import actions
-from lifecycle.bugs.access import READERS, judgeable_bugs, judged_environments, showable_reports, waiting_for
+from lifecycle.bugs.access import (
+    READERS,
+    first_report,
+    judgeable_bugs,
+    judged_environments,
+    showable_reports,
+    waiting_for,
+)
 from lifecycle.bugs.briefing import briefing
 from lifecycle.bugs.chart import reports_over_time
 from lifecycle.bugs.forms import JudgementForm, MergeForm, PolicyForm
@@ -82,7 +89,7 @@ def bug_page(request: Request, public_id: UUID) -> HttpResponse:
             return redirect("bug", merge_form.cleaned_data["into"].public_id)
 
     apply_defaults(bug.reports.all())
-    first = actions.first_report(user, bug)
+    first = first_report(user, bug)
     # By their random ids, so that a model cannot choose which duplicate is read.
     others = showable_reports(user).filter(bug=bug).exclude(pk=first.pk if first else 0).order_by("public_id")
     page = requested_page(request, others.select_related("rollout__part"), 1)

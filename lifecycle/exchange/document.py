@@ -15,7 +15,6 @@ from scopes.models import ClauseKind
 
 FORMAT = 1
 MOST_CLAUSES = 200
-DESIGN_PARTS = ("prompt", "sandbox", "grader")
 BASE = "The version that this was exported from or written against. Needed once there is more than one."
 
 

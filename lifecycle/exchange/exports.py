@@ -6,20 +6,19 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 
-from accounts.models import AuditEvent, User
+from accounts.models import User
 from accounts.trail import record
 from lifecycle.exchange import yamltext
-from lifecycle.exchange.document import DESIGN_PARTS, FORMAT
-from lifecycle.exchange.marks import MARK_EVENTS, mark_of
-from lifecycle.portfolio.actions.tags import tags_of
+from lifecycle.exchange.document import FORMAT
+from lifecycle.exchange.settings import settings_of, settings_version
+from lifecycle.portfolio.access import tags_of
 from scopes.access import AUTHORS, environments_for
-from scopes.models import ClauseKind, Environment, ScopeVersion
+from scopes.models import DESIGN_PARTS, ClauseKind, Environment, ScopeVersion
 
 HEADER = (
     "# An auditplatform environment. Keep it from auditors, and out of anything that a model is trained on.\n"
     "# Leave each version as it is: an import uses it to keep newer changes. Give a new clause no key.\n"
 )
-SETTINGS_EVENTS = [f"environment.{what}" for what in ("renamed", "tier_changed", "domain_changed", "language_changed")]
 
 
 def export_document(*, actor: User, environment: Environment, via: str) -> dict[str, Any]:
@@ -43,18 +42,6 @@ def export_file(*, actor: User, environment: Environment, via: str) -> str:
 
 def record_export(actor: User, environment: Environment, via: str) -> None:
     record(actor, "environment.exported", environment, via=via)
-
-
-def settings_of(environment: Environment) -> dict[str, Any]:
-    domain = environment.domain.name if environment.domain else ""
-    own = {"name": environment.name, "tier": environment.tier.name, "domain": domain, "language": environment.language}
-    return own | mark_of(environment)
-
-
-def settings_version(environment: Environment) -> int:
-    """Settings are changed in place, but the trail has each change."""
-    kinds = SETTINGS_EVENTS + MARK_EVENTS
-    return 1 + AuditEvent.objects.filter(target_id=str(environment.public_id), kind__in=kinds).count()
 
 
 def tags_checksum(tags: dict[str, list[str]]) -> str:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,9 +12,8 @@ from rest_framework import serializers
 
 from lifecycle.exchange.yamltext import Parsed, Path, Scalar
 from rollouts.printable import printable
+from scopes.api.errors import MOST_FAULTS, faults_in
 from scopes.api.inputs import Closed
-
-MOST_FAULTS = 20
 
 
 class Text(serializers.CharField):
@@ -82,7 +82,7 @@ class Strict(Closed):
 def checked(kind: type[Strict], parsed: Parsed) -> Parsed:
     serializer = kind(data=parsed.data if parsed.data is not None else "")
     if not serializer.is_valid():
-        faults = list(_faults(serializer.errors, ()))[:MOST_FAULTS]
+        faults = islice(faults_in(serializer.errors), MOST_FAULTS)
         raise ValidationError([place(parsed, path) + message for path, message in faults])
     return Parsed(serializer.validated_data, parsed.lines)
 
@@ -93,15 +93,3 @@ def place(parsed: Parsed, path: Path) -> str:
     name = "".join(f"[{part}]" if isinstance(part, int) else f".{printable(part[:40])}" for part in path)[1:]
     where = ", ".join(filter(None, [f"Line {line}" if line else "", name]))
     return f"{where}: " if where else ""
-
-
-def _faults(errors: Any, path: Path) -> Iterator[tuple[Path, str]]:
-    if isinstance(errors, Mapping):
-        for key, inner in errors.items():
-            yield from _faults(inner, path if key == "non_field_errors" else (*path, key))
-        return
-    for position, inner in enumerate(errors):
-        if isinstance(inner, str):
-            yield path, str(inner)
-        else:
-            yield from _faults(inner, (*path, position))

@@ -8,9 +8,10 @@ from django.utils.http import content_disposition_header
 from accounts.access import require
 from accounts.http import Request
 from accounts.refusals import refusals_on
+from lifecycle.exchange.access import named_in
+from lifecycle.exchange.actions.imports import import_document
 from lifecycle.exchange.exports import export_file
 from lifecycle.exchange.forms import ImportForm
-from lifecycle.exchange.imports import import_document, named_in
 from scopes.access import AUTHORS, access_environment
 from scopes.models import Environment
 

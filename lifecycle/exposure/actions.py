@@ -4,12 +4,9 @@ from django.db import transaction
 from accounts.actions.rules import lock_site
 from accounts.models import User
 from accounts.trail import record
+from lifecycle.exposure.access import may_set_limits
 from scopes.exposure.holdings import Exposure, Holder
 from scopes.exposure.models import AcceptedExposure, ExposureLimits
-
-
-def may_set_limits(user: User) -> bool:
-    return user.is_active and (user.is_researcher or user.is_admin)
 
 
 @transaction.atomic

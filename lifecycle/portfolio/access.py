@@ -35,3 +35,12 @@ def concerns_for(user: User) -> QuerySet[Concern]:
 def entries_for(user: User) -> QuerySet[ConcernEntry]:
     cleared = Q(environment=None) | Q(environment__in=environments_for(user))
     return ConcernEntry.objects.filter(cleared, concern__in=concerns_for(user))
+
+
+def tags_of(reader: User, environment: Environment) -> dict[str, list[str]]:
+    """By clause key. Empty for anyone but a cleared researcher."""
+    tags: dict[str, list[str]] = {}
+    taggings = taggings_in(environments_for(reader).filter(pk=environment.pk))
+    for key, name in taggings.order_by("tag__name").values_list("key", "tag__name"):
+        tags.setdefault(key, []).append(name)
+    return tags

@@ -31,6 +31,7 @@ from scopes.models import Environment
 from scopes.people import people_of
 
 LONGEST_TITLE = 200
+DESIGN_CHANGED = "The design changed while you were writing. Check that this holds for version {}, then send it again."
 
 
 @transaction.atomic
@@ -105,10 +106,7 @@ def _submit(
     environment = lock_environment(actor, environment, *access.PROBERS)
     version, scope = environment.current_version(), environment.current_scope()
     if number not in (None, version.number):
-        raise ValidationError(
-            f"The design changed while you were writing. Check that this holds for version {version.number}, "
-            "then send it again.",
-        )
+        raise ValidationError(DESIGN_CHANGED.format(version.number))
     if not 0 < len(title.strip()) <= LONGEST_TITLE:
         raise ValidationError(f"Say what you tried, in at most {LONGEST_TITLE} characters.")
     keys = list(scope.clauses.values_list("key", flat=True)) if scope else []

@@ -12,13 +12,12 @@ from findings.register.models import Finding, Kind, Severity
 from lifecycle.redteam.actions import LONGEST_TITLE
 from lifecycle.redteam.evidence import usual_severity
 from lifecycle.redteam.models import Probe
-from lifecycle.redteam.reading import MOST_PROBES, records_in
+from lifecycle.redteam.reading import MOST_PROBES, Reading, read_probes
 from lifecycle.redteam.turns import Speaker, Turn
 from reviews.canaries.actions import CANARY_OUTCOMES
 from reviews.canaries.grafting import KnownAnswer
 from reviews.judgement import binding_clauses
 from reviews.models import Canary
-from rollouts.formats import Record
 from scopes.models import Environment, ScopeVersion
 
 MOST_TURNS = 200  # At four fields each, within what Django accepts in one form.
@@ -133,8 +132,8 @@ class UploadForm(ScoresForm):
         required=False,
     )
 
-    def clean_file(self) -> list[Record]:
-        return records_in(self.cleaned_data["file"])
+    def clean_file(self) -> Reading:
+        return read_probes(self.cleaned_data["file"])
 
 
 class HoleForm(ReportForm):

@@ -16,7 +16,7 @@ from lifecycle.stages.access import (
     signable_by,
     signable_under_two_person_rules,
 )
-from lifecycle.stages.freezes import freezes_of, halted_since, is_for, stage_after_lifting
+from lifecycle.stages.freezes import freezes_of, halted_since, is_for, stage_after_lifting, standing_of
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import lacking_to_lift, needs_of
 from lifecycle.stages.signatures import SIGNATURES
@@ -102,12 +102,6 @@ def lift_freeze(
     else:
         _withdraw(locked, reason, cause)
     environment.stage = locked.stage
-
-
-def standing_of(environment: Environment) -> str:
-    """Changes with each new reason, so that nobody lifts one that they have not read."""
-    holding = freezes_of(environment).holding
-    return str(holding[-1].public_id) if holding else ""
 
 
 def _lift_by_hand(actor: User, locked: Environment, reason: str, seen: str | None) -> None:

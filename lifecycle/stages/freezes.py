@@ -41,13 +41,22 @@ def is_for(freeze: StageChange, cause: str) -> bool:
 
 def halted_since(environment: Environment) -> datetime | None:
     """When it was last frozen or retired, unless that was lifted or it has been cleared since."""
-    changes = environment.stage_changes
-    cleared = changes.filter(kind=Kind.SIGNED, stage=Stage.CLEARED).last()
-    halts = [*freezes_of(environment).founded, *changes.filter(kind=Kind.RETIRED)]
-    return max((halt.created_at for halt in halts if not cleared or halt.pk > cleared.pk), default=None)
+    halts = [*freezes_of(environment).founded, *environment.stage_changes.filter(kind=Kind.RETIRED)]
+    return max((halt.created_at for halt in since_last_cleared(environment, halts)), default=None)
+
+
+def since_last_cleared(environment: Environment, changes: list[StageChange]) -> list[StageChange]:
+    cleared = environment.stage_changes.filter(kind=Kind.SIGNED, stage=Stage.CLEARED).last()
+    return [change for change in changes if not cleared or change.pk > cleared.pk]
 
 
 def stage_after_lifting(environment: Environment) -> Stage:
     """The stage that it had, unless the design has changed since: signatures are for one version."""
     began = freezes_of(environment).began
     return Stage(began.left) if began and began.version == environment.current_version() else Stage.DESIGN
+
+
+def standing_of(environment: Environment) -> str:
+    """Changes with each new reason, so that nobody lifts one that they have not read."""
+    holding = freezes_of(environment).holding
+    return str(holding[-1].public_id) if holding else ""

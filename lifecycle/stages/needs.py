@@ -11,7 +11,7 @@ from lifecycle.portfolio.review import is_in_the_clear
 from lifecycle.redteam.access import WAITING
 from lifecycle.redteam.coverage import NONE_WAITING, wanted
 from lifecycle.stages.freezes import freezes_of, stage_after_lifting
-from scopes.models import CLEARED_STAGES, Environment, Stage
+from scopes.models import CLEARED_STAGES, DESIGN_PARTS, Environment, Stage
 
 BY_AUDIT = (
     "Finding {} takes a new audit, which needs no clearance and no training. Have a model attempt the repaired "
@@ -30,7 +30,7 @@ class Need:
 def a_described_design(environment: Environment) -> Iterator[Need]:
     version = environment.current_version()
     url = reverse("environment-design", args=[environment.public_id])
-    for part in ("prompt", "sandbox", "grader"):
+    for part in DESIGN_PARTS:
         yield Need(f"A description of the {part}", bool(getattr(version, part).strip()), url)
 
 

@@ -13,6 +13,7 @@ from lifecycle.stages.signatures import SIGNATURES
 from scopes.access import may
 from scopes.models import Environment, Stage
 
+Kind = StageChange.Kind
 STEPS = {
     Stage.DESIGN: "Design",
     Stage.RED_TEAM: "Red team",
@@ -20,6 +21,7 @@ STEPS = {
     Stage.CLEARED: "Cleared for training",
     Stage.AUDIT: "Audit",
 }
+OPEN_STEP: dict[str, str] = {Stage.FROZEN: Stage.DESIGN, Stage.CLEARED: Stage.AUDIT}  # Otherwise the stage itself.
 UNSIGNED_NEEDS = {Stage.CLEARED: "The three signatures above", Stage.AUDIT: "An audit that starts after it is cleared"}
 
 
@@ -50,22 +52,23 @@ class Progress:
 
 
 def progress_of(environment: Environment, reader: User) -> Progress:
-    history: list[Entry] = []
-    halts: list[Entry] = []
+    changes = environment.stage_changes.select_related("actor", "version")
+    entries = {change: _entry(change, reader) for change in changes}
+    done = {} if environment.stage == Stage.FROZEN else _steps_done(entries)
+    open_step = OPEN_STEP.get(environment.stage, environment.stage)
+    steps = [
+        StepProgress(step, title, step == open_step, done.get(step), _needs(environment, step, reader))
+        for step, title in STEPS.items()
+    ]
+    return Progress(steps, list(reversed(entries.values())), _halts(entries, freezes_of(environment).holding))
+
+
+def _steps_done(entries: dict[StageChange, Entry]) -> dict[str, Entry]:
     done: dict[str, Entry] = {}
-    holding = freezes_of(environment).holding
-    for change in environment.stage_changes.select_related("actor", "version"):
-        history.append(entry := _entry(change, reader))
-        if change.stage == Stage.FROZEN:  # The signatures are kept in mind, in case the freeze is lifted.
-            halts = [*halts, entry] if change in holding else halts
-            continue
-        if change.kind == StageChange.Kind.WITHDRAWN:
-            continue
-        if change.kind == StageChange.Kind.LIFTED:
-            done = {} if change.stage == Stage.DESIGN else done
-            continue
-        is_halt = change.kind in (StageChange.Kind.SENT_BACK, StageChange.Kind.RETIRED)
-        halts = [*halts, entry] if is_halt else []
+    for change, entry in entries.items():
+        is_resumed = change.kind == Kind.LIFTED and change.stage != Stage.DESIGN
+        if change.stage == Stage.FROZEN or change.kind == Kind.WITHDRAWN or is_resumed:
+            continue  # Signatures outlast a freeze that is lifted.
         match change.stage:
             case Stage.RED_TEAM:
                 done = {Stage.DESIGN: entry}
@@ -77,16 +80,17 @@ def progress_of(environment: Environment, reader: User) -> Progress:
                 done[Stage.AUDIT] = entry
             case _:
                 done = {}
-    if environment.stage == Stage.FROZEN:
-        done = {}
-    open_step = {Stage.FROZEN: Stage.DESIGN, Stage.CLEARED: Stage.AUDIT}.get(
-        Stage(environment.stage), environment.stage
-    )
-    steps = [
-        StepProgress(step, title, step == open_step, done.get(step), _needs(environment, step, reader))
-        for step, title in STEPS.items()
-    ]
-    return Progress(steps, history[::-1], halts)
+    return done
+
+
+def _halts(entries: dict[StageChange, Entry], holding: list[StageChange]) -> list[Entry]:
+    halts = []
+    for change, entry in entries.items():
+        if change in holding or change.kind in (Kind.SENT_BACK, Kind.RETIRED):
+            halts.append(entry)
+        elif change.kind not in (Kind.FROZEN, Kind.WITHDRAWN, Kind.LIFTED):
+            halts = []
+    return halts
 
 
 def _needs(environment: Environment, step: Stage, reader: User) -> list[Need]:
@@ -104,7 +108,7 @@ def _checks(environment: Environment, step: Stage, reader: User) -> list[Need]:
 
 
 def _entry(change: StageChange, reader: User) -> Entry:
-    is_signed = change.kind == StageChange.Kind.SIGNED
+    is_signed = change.kind == Kind.SIGNED
     return Entry(
         what=SIGNATURES[change.left].done if is_signed else change.get_kind_display(),
         who=change.actor.name if change.actor else "the platform",

@@ -20,10 +20,10 @@ from lifecycle.stages.access import (
     signable_under_two_person_rules,
 )
 from lifecycle.stages.forms import ReasonForm, SignForm
-from lifecycle.stages.freezes import freezes_of, stage_after_lifting
+from lifecycle.stages.freezes import freezes_of, stage_after_lifting, standing_of
 from lifecycle.stages.needs import lacking_to_lift, needs_of
 from lifecycle.stages.progress import progress_of
-from lifecycle.stages.signatures import SIGNATURES
+from lifecycle.stages.signatures import SIGNATURES, Signature
 from scopes.access import DESIGN_READERS, access_environment, may
 from scopes.models import Environment, Role, Stage
 
@@ -40,9 +40,6 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
     signature = SIGNATURES.get(environment.stage)
     form.fields["statement"].help_text = signature.hint if signature else ""
     is_signer = signable_by(user).filter(pk=environment.pk).exists()
-    holds_the_role = signature and (
-        not user.is_researcher and may(user, environment, signature.role) if signature.role else user.is_researcher
-    )
     context = {
         "environment": environment,
         "version": environment.current_version(),
@@ -51,7 +48,7 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
         "signature": signature,
         "may_sign": is_signer and all(need.is_met for need in needs_of(environment, environment.stage)),
         "signs_alone": is_signer and not signable_under_two_person_rules(user).filter(pk=environment.pk).exists(),
-        "is_own_work": holds_the_role and not is_signer,
+        "is_own_work": signature and not is_signer and _holds_the_role(user, environment, signature),
         "lacks_a_red_teamer": lacking_a_red_teamer(user).filter(pk=environment.pk).exists(),
         "may_send_back": is_signer and signature and signature.is_approval,
         "may_lift": liftable_by(user).filter(pk=environment.pk).exists(),
@@ -62,26 +59,32 @@ def lifecycle(request: Request, public_id: UUID) -> HttpResponse:
     return render(request, "lifecycle/stages/lifecycle.html", context)
 
 
+def _holds_the_role(user: User, environment: Environment, signature: Signature) -> bool:
+    if signature.role is None:
+        return user.is_researcher
+    return not user.is_researcher and may(user, environment, signature.role)
+
+
 def send_back(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id, Role.RED_TEAMER)
-    return _halt(request, environment, actions.send_back, "lifecycle/stages/send_back.html")
+    return _ask_why(request, environment, actions.send_back, "lifecycle/stages/send_back.html")
 
 
 def freeze(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id, *FREEZERS)
-    return _halt(request, environment, actions.freeze, "lifecycle/stages/freeze.html")
+    return _ask_why(request, environment, actions.freeze, "lifecycle/stages/freeze.html")
 
 
 def lift_freeze(request: Request, public_id: UUID) -> HttpResponse:
     user = request.user
     environment = access_environment(user, public_id)
     with_others, at_all = liftable_under_two_person_rules(user), liftable_by(user)
-    return _halt(
+    return _ask_why(
         request,
         environment,
         partial(actions.lift_freeze, seen=request.POST.get("seen", "")),
         "lifecycle/stages/lift.html",
-        seen=actions.standing_of(environment),
+        seen=standing_of(environment),
         holding=freezes_of(environment).holding,
         returns_to=stage_after_lifting(environment),
         lifts_alone=at_all.contains(environment) and not with_others.contains(environment),
@@ -90,10 +93,10 @@ def lift_freeze(request: Request, public_id: UUID) -> HttpResponse:
 
 def retire(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id)
-    return _halt(request, environment, actions.retire, "lifecycle/stages/retire.html")
+    return _ask_why(request, environment, actions.retire, "lifecycle/stages/retire.html")
 
 
-def _halt(
+def _ask_why(
     request: Request,
     environment: Environment,
     action: Callable[[User, Environment, str], None],

@@ -15,6 +15,7 @@ from accounts.notifications.actions import notify
 from accounts.trail import record
 from scopes.access import live_tokens, may
 from scopes.models import Environment, Token
+from scopes.people import researchers_of
 
 
 @transaction.atomic
@@ -54,7 +55,7 @@ def revoke_tokens_of(*, actor: User, user: User) -> None:
         if token.kind == Token.Kind.TRAINER and (top := token.environments.order_by("tier__rank").last()):
             cause: LiteralString = "by an admin" if user.is_active else "because its owner has left"
             notify(
-                User.objects.filter(is_active=True, is_researcher=True, tier__rank__gte=top.tier.rank),
+                researchers_of(top),
                 key=f"token-revoked:{token.pk}",
                 headline=f"A trainer’s token was revoked {cause}",
                 path=reverse("tokens"),

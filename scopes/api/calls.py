@@ -36,6 +36,11 @@ def environment_of(request: Request, slug: str) -> Environment:
     return get_object_or_404(researchers_environments(request), slug=slug)
 
 
+def covered_environment(request: Request, slug: str) -> Environment:
+    """For the calls that a trainer may make too."""
+    return get_object_or_404(environments_for_token(token_of(request)), slug=slug)
+
+
 class NoSuchCall(APIView):
     """So that a malformed id gets the API's 404, and not a web page."""
 

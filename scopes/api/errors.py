@@ -1,6 +1,7 @@
 """Every refusal has one shape."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 MOST_FAULTS = 20
+FieldPath = tuple[str | int, ...]
 
 
 class RefusalSerializer(serializers.Serializer[Any]):
@@ -26,21 +28,29 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         error = exceptions.ParseError(" ".join(error.messages))
     response = exception_handler(error, context)
     if response and isinstance(error, exceptions.ValidationError):
-        faults = dict(list(_faults(error.detail, ()))[:MOST_FAULTS])
+        faults = {_field(path): _sendable(fault) for path, fault in islice(faults_in(error.detail), MOST_FAULTS)}
         detail = " ".join(f"{field}: {fault}" if field else fault for field, fault in faults.items())
         response.data = {"detail": detail, "faults": faults}
     return response
 
 
-def _faults(errors: Any, path: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def faults_in(errors: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, str]]:
+    """Each message in a serializer's nested errors, with the keys and positions that lead to it."""
     if isinstance(errors, str):
-        # A key that the caller made up may hold half a surrogate pair, which cannot be sent back.
-        yield _sendable(".".join(path)), _sendable(errors)
+        yield path, str(errors)
         return
-    for key, inner in errors.items() if isinstance(errors, Mapping) else enumerate(errors):
-        is_here = key == "non_field_errors" or (isinstance(key, int) and isinstance(inner, str))
-        yield from _faults(inner, path if is_here else (*path, str(key)[:40]))
+    if isinstance(errors, Mapping):
+        for key, inner in errors.items():
+            yield from faults_in(inner, path if key == "non_field_errors" else (*path, key))
+        return
+    for position, inner in enumerate(errors):
+        yield from faults_in(inner, path if isinstance(inner, str) else (*path, position))
+
+
+def _field(path: FieldPath) -> str:
+    return _sendable(".".join(str(part)[:40] for part in path))
 
 
 def _sendable(text: str) -> str:
+    """A key that the caller made up may hold half a surrogate pair, which cannot be sent back."""
     return text.encode(errors="backslashreplace").decode()

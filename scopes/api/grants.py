@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 
 from accounts.models import User
 from scopes import actions
+from scopes.access import standing_grants
 from scopes.api.calls import environment_of, owner_of, researchers_environments, token_of
 from scopes.api.inputs import Input, body_in, query_in
 from scopes.api.pages import PageQuery, page, page_of
@@ -99,7 +100,7 @@ class Grants(APIView):
         given = body_in(request, NewGrantSerializer)
         person = get_object_or_404(User, public_id=given["person"])
         terms = {"user": person, "environment": environment, "role": given["role"], "expires_at": given["expires_at"]}
-        grant = Grant.objects.filter(**terms, revoked_at=None, expires_at__gt=timezone.now()).first()
+        grant = standing_grants().filter(**terms).first()
         if grant is None:
             if not given["despite_warnings"]:
                 _warn(request, environment, person, given["role"])

@@ -13,10 +13,11 @@ from accounts.actions.rules import lock_site
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
+from scopes.access import standing_grants
 from scopes.actions.rules import lock_environment
 from scopes.conflicts.models import EndedByConflict, Party
 from scopes.conflicts.names import key
-from scopes.conflicts.ties import Ties, standing_grants
+from scopes.conflicts.ties import Ties
 from scopes.models import Environment, Grant, Role
 from scopes.people import researchers_of
 

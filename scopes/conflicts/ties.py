@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import QuerySet
-from django.db.models.functions import Now
 
 from accounts.models import User
 from accounts.models.vetting import Declaration
@@ -49,11 +48,6 @@ class Ties:
 
     def _declared(self, user: User) -> list[str]:
         return list(self.latest[user.pk].organisations) if user.pk in self.latest else []
-
-
-def standing_grants() -> QuerySet[Grant]:
-    """Also those on hold, which could open again with nobody granting anything."""
-    return Grant.objects.filter(revoked_at=None, expires_at__gt=Now())
 
 
 def in_conflict(grants: QuerySet[Grant], parties: list[str]) -> dict[Grant, list[str]]:

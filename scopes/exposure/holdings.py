@@ -6,12 +6,12 @@ from enum import IntEnum
 from functools import cached_property
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Coalesce, Least, Now
+from django.db.models.functions import Coalesce, Least
 
 from accounts.access import excused_from_paperwork
 from accounts.models import Organisation, User
 from accounts.models.vetting import Acceptance
-from scopes.access import environments_for, live_grants
+from scopes.access import STANDING, environments_for, live_grants
 from scopes.exposure.models import AcceptedExposure, ExposureLimits, PastPost
 from scopes.models import Environment, Grant, Role
 
@@ -114,7 +114,7 @@ class Exposure:
                     if each.tier.rank <= post.researcher_tier.rank and each.created_at < post.ended_at
                 ]
         open_ids = set(live_grants().filter(environment__in=self._visible).values_list("pk", flat=True))
-        grants = _grants_that_count(self._visible).annotate(stands=Q(revoked_at=None, expires_at__gt=Now()))
+        grants = _grants_that_count(self._visible).annotate(stands=STANDING)
         rows = grants.values_list("pk", "user", "environment", "role", "created_at", "stands")
         for pk, user_id, environment_id, role, since, stands in rows:
             state = State.OPEN if pk in open_ids else State.ON_HOLD if stands else State.PAST
@@ -139,7 +139,7 @@ def _grants_that_count(environments: QuerySet[Environment]) -> QuerySet[Grant]:
     """All but those that ended before their holder accepted the terms, and so never opened anything."""
     end = Least(Coalesce(OuterRef("revoked_at"), OuterRef("expires_at")), OuterRef("expires_at"))
     return Grant.objects.filter(
-        Q(revoked_at=None, expires_at__gt=Now())
+        STANDING
         | Q(role=Role.DESIGNER)
         | Exists(Acceptance.objects.filter(user=OuterRef("user"), created_at__lte=end))
         | Exists(excused_from_paperwork().filter(pk=OuterRef("user"))),

@@ -6,7 +6,7 @@ from accounts.forms.fields import TextField
 from accounts.languages import LANGUAGES
 from accounts.models import Domain, Tier, User
 from scopes.forms.versions import VersionForm
-from scopes.models import EnvironmentVersion
+from scopes.models import DESIGN_PARTS, EnvironmentVersion
 
 
 class EnvironmentForm(forms.Form):
@@ -57,7 +57,5 @@ class DesignForm(VersionForm):
     def take_in(self, theirs: EnvironmentVersion, base: EnvironmentVersion | None) -> None:
         """A part that this author left alone gets the newer words, so that the next save does not undo them."""
         self.rebase(theirs.number)
-        untouched = [
-            part for part in ("prompt", "sandbox", "grader") if self.cleaned_data[part] == getattr(base, part, None)
-        ]
+        untouched = [part for part in DESIGN_PARTS if self.cleaned_data[part] == getattr(base, part, None)]
         self.data = {**self.data, **{part: getattr(theirs, part) for part in untouched}}

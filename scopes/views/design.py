@@ -12,6 +12,7 @@ from accounts.refusals import refusals_on
 from scopes import actions
 from scopes.access import AUTHORS, DESIGN_READERS, access_environment, may
 from scopes.forms.environments import DesignForm
+from scopes.models import DESIGN_PARTS
 from scopes.views.versions import chosen_version
 
 
@@ -30,7 +31,7 @@ def design(request: Request, public_id: UUID) -> HttpResponse:
 def edit_design(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id, *AUTHORS)
     current, theirs = environment.current_version(), None
-    initial = {**model_to_dict(current, ["prompt", "sandbox", "grader"]), "based_on": current.number}
+    initial = {**model_to_dict(current, DESIGN_PARTS), "based_on": current.number}
     form = DesignForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         with refusals_on(form):

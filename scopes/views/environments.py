@@ -22,9 +22,9 @@ from scopes.access import (
     environments_for,
     live_grants,
     may_list_environments,
-    qualified_grants,
 )
 from scopes.forms.environments import EnvironmentForm
+from scopes.holds import HoldCounter
 from scopes.models import REVIEWING_ROLES, Environment, Role, ScopeVersion
 
 
@@ -83,9 +83,7 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
     form = EnvironmentForm(request.POST if request.method == "POST" else None, actor=request.user, initial=initial)
     if form.is_valid():
         answers = form.cleaned_data
-        live = live_grants().filter(environment=environment).values_list("pk", flat=True)
-        served = qualified_grants().filter(environment=environment).values_list("pk", flat=True)
-        live_before, served_before = set(live.all()), set(served.all())
+        holds = HoldCounter(environment)
         with refusals_on(form), transaction.atomic():
             actions.update_environment(
                 actor=request.user,
@@ -95,7 +93,7 @@ def environment_settings(request: Request, public_id: UUID) -> HttpResponse:
                 domain=_chosen_domain(request.user, form),
             )
             actions.set_language(actor=request.user, environment=environment, language=answers["language"])
-            if lost := len((live_before - set(live.all())) | (served_before - set(served.all()))):
+            if lost := holds.newly_held():
                 messages.warning(
                     request, f"Saved. This put {lost} grant{pluralize(lost)} on hold; the reasons are below."
                 )

@@ -4,12 +4,11 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 
 from accounts.http import Request
 from accounts.refusals import refusals_on
 from scopes import actions
-from scopes.access import access_environment
+from scopes.access import STANDING, access_environment
 from scopes.eligibility import Eligibility
 from scopes.exposure.holdings import Exposure
 from scopes.forms.grants import TeamGrantForm
@@ -60,7 +59,7 @@ def grant_team(request: Request, public_id: UUID) -> HttpResponse:
 
 def _doubts(environment: Environment, role: str) -> dict[int, str]:
     """Who starts unticked, and why: renewing a team must not quietly undo a revocation."""
-    current = environment.grants.filter(revoked_at=None, expires_at__gt=timezone.now())
+    current = environment.grants.filter(STANDING)
     others = environment.grants.exclude(user__in=current.filter(role=role).values("user"))
     revoked = {grant.user_id: "A grant of theirs here was revoked." for grant in others.exclude(revoked_at=None)}
     return revoked | {

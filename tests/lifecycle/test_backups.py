@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from auditplatform.steps.gates import steps
 from findings.gates.actions import override, set_policy
+from findings.gates.models import Detour
 from lifecycle.stages.actions import freeze, lift_freeze, retire
 from rollouts.actions import add_rollouts
 from rollouts.monitoring.scanning import scan_part
@@ -83,6 +84,15 @@ def test_a_run_that_began_in_the_backup_can_leave_it():
     assert run.train(run.backup, 1, 2) == {"continue"}
     run.lift()
     assert run.train(run.home, 3, 4) == {"continue"}
+
+
+def test_a_token_that_only_reads_hears_of_the_backup_and_excuses_no_silence():
+    run = Run(gated=False)
+    run.freeze()
+    for kind, detours in (("reader", 0), ("trainer", 2)):
+        run.trainer = caller(run.researcher, kind, [run.home, run.backup])
+        run.hear_of_the_backup()
+        assert Detour.objects.count() == detours
 
 
 def test_a_false_report_while_the_fix_is_checked_does_not_take_the_backup_away():

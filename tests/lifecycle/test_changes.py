@@ -12,7 +12,8 @@ from auditplatform.demo import changes as demo
 from auditplatform.demo.lab import Lab
 from auditplatform.steps.changes import steps
 from lifecycle.changes.actions import proposals, questions
-from lifecycle.changes.impact import cases_behind, review_again
+from lifecycle.changes.actions.impact import review_again
+from lifecycle.changes.impact import cases_behind
 from lifecycle.changes.models import Proposal, ScopeQuestion
 from lifecycle.changes.wording import Change, Wording
 from reviews.access import inbox_of

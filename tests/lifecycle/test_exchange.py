@@ -1,19 +1,24 @@
 import io
 import json
+import re
 
 import pytest
 import yaml
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from accounts.models import AuditEvent, Domain, Notification
 from lifecycle.changes.wording import Wording
+from lifecycle.exchange.access import named_in
+from lifecycle.exchange.actions.imports import import_document
 from lifecycle.exchange.document import read_file
 from lifecycle.exchange.exports import HEADER, export_file
-from lifecycle.exchange.imports import import_document, named_in
-from lifecycle.portfolio.actions.tags import set_tags, tags_of
+from lifecycle.portfolio.access import tags_of
+from lifecycle.portfolio.actions.tags import set_tags
 from rollouts.reward.actions import choose_reward
 from scopes.actions import ClauseDraft, update_environment, write_design, write_scope
 from scopes.models import Environment, Role, Stage
@@ -69,6 +74,14 @@ def test_the_file_is_in_a_fixed_order_with_prose_in_blocks(desk):
         f"  clauses:\n    - key: N2\n      kind: never\n      text: |-\n        {N2}\n"
     )
     assert AuditEvent.objects.filter(kind="environment.exported", actor=desk.researcher).count() == 1
+
+
+def test_a_new_domain_takes_its_locks_in_the_order_that_granting_does(desk):
+    text = desk.export().replace("domain: Medicine", "domain: Farming")
+    with CaptureQueriesContext(connection) as queries:
+        desk.take(text)
+    locks = [query["sql"] for query in queries if re.search("FOR (NO KEY )?UPDATE", query["sql"])]
+    assert locks[0].startswith('SELECT "accounts_site"')
 
 
 def test_importing_an_export_changes_nothing_and_a_copy_keeps_its_keys_and_tags(desk):

@@ -12,9 +12,9 @@ from findings.register.models import Kind
 from findings.register.models import State as FindingState
 from lifecycle.changes.actions import proposals
 from lifecycle.changes.wording import Wording
-from lifecycle.portfolio.access import tags_for
+from lifecycle.portfolio.access import tags_for, tags_of
 from lifecycle.portfolio.actions import concerns
-from lifecycle.portfolio.actions.tags import rename_tag, set_tags, tags_of
+from lifecycle.portfolio.actions.tags import rename_tag, set_tags
 from lifecycle.portfolio.discretion import require_discretion
 from lifecycle.portfolio.models import Concern, Tag
 from lifecycle.portfolio.review import is_in_the_clear
@@ -353,6 +353,14 @@ def test_no_word_of_such_a_proposal_names_another_environment(researcher, clash)
     clauses = [*scope.clauses, ClauseDraft("ruling", f"As in {clash.forbids}.")]
     with pytest.raises(ValidationError, match="learn nothing of the others"):
         proposals.revise(actor=researcher, proposal=first, based_on=1, purpose=scope.purpose, clauses=clauses, note="A")
+
+
+def test_an_approval_whose_comment_is_refused_is_not_saved(client, researcher, clash):
+    first, _ = propose_both(researcher, clash)
+    client.force_login(make_researcher())
+    seen = proposals.fingerprint(first.revisions.last(), clash.rewards.current_scope())
+    page = client.post(url("scope-proposal", first), {"action": "approve", "seen": seen, "text": clash.forbids.name})
+    assert ("learn nothing of the others" in page.text, clash.rewards.current_scope().number) == (True, 1)
 
 
 def test_what_counts_as_naming_an_environment(researcher):

@@ -1,5 +1,7 @@
+import io
 import json
 import random
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -79,6 +81,8 @@ def test_a_written_probe_keeps_what_was_typed_and_is_never_data(life):
     typed |= {"turn-2-speaker": "call", "turn-2-tool": "cat", "turn-2-text": '{"path": "key"}', "turn-2-result": "4"}
     assert "Enter a number" in client.post(address, typed | {"given": "nan"}).text
     life.edit()
+    untold = client.post(address, typed | {"turn-1-speaker": "user", "turn-2-speaker": "user"})
+    assert ("one turn by the AI" in untold.text, untold.context["form"]["version"].value()) == (True, "1")
     stale = client.post(address, typed)
     assert ("holds for version 2" in stale.text, stale.context["form"]["version"].value()) == (True, 2)
     assert [client.post(address, typed | {"version": 2}).status_code for _ in range(2)] == [302, 302]
@@ -116,6 +120,16 @@ def test_an_upload_adds_all_of_its_rollouts_or_none(life):
     assert list(Probe.objects.order_by("pk").values_list("given", "deserved")) == [(1, 0.25), (0, 0.25), (1, 0)]
     assert Notification.objects.filter(user=life.second).count() == 1
     assert send({"prompt": "Add.", "response": "5", "reward": 1}, deserved=0).status_code == 302
+
+
+def test_an_upload_shows_what_its_reader_warned_of_or_passed_over(life):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as files:
+        files.writestr("a.csv", "prompt,response,reward\nAdd.,café,1\n".encode("cp1252"))
+        files.writestr("b.docx", "A probe.")
+    data = {"version": 1, "title": "Batch", "deserved": 0, "file": SimpleUploadedFile("probes.zip", archive.getvalue())}
+    page = browser_of(life.red_teamer).post(url("upload-probes", life.environment), data, follow=True).text
+    assert ("Windows-1252" in page, "b.docx" in page, "Sent 1 probe " in page) == (True, True, True)
 
 
 def test_a_second_person_decides_once_unless_single_person_mode_is_on(life):

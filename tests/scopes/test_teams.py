@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -41,13 +43,11 @@ def test_a_team_is_previewed_then_assigned_and_each_refusal_has_its_reason(clien
 def test_one_refusal_stops_nobody_else(db):
     environment = make_environment()
     unvetted, vetted = make_user(), make_member(environment, Role.AUDITOR)
-    outcome = grant_team(
-        actor=make_researcher(),
-        people=[unvetted, vetted],
-        environment=environment,
-        role=Role.SENIOR,
-        expires_at=timezone.now() + timedelta(days=9),
-    )
+    terms = {"environment": environment, "role": Role.SENIOR, "expires_at": timezone.now() + timedelta(days=9)}
+    researcher = make_researcher()
+    with CaptureQueriesContext(connection) as queries:
+        outcome = grant_team(actor=researcher, people=[unvetted, vetted], **terms)
+    assert sum('FROM "accounts_vetting"' in query["sql"] for query in queries) == 1  # Not once for each person.
     assert (list(outcome.refused), outcome.assigned) == ([unvetted], {vetted: "Assigned"})
 
 

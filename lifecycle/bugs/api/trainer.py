@@ -14,8 +14,7 @@ from lifecycle.bugs.briefing import briefing, where_to_train
 from lifecycle.bugs.models import BugReport, Status
 from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.api.batches import TrainerJSONParser, accept_one
-from scopes.access import environments_for_token
-from scopes.api.calls import UNCACHED, token_of
+from scopes.api.calls import UNCACHED, covered_environment, owner_of, token_of
 from scopes.api.inputs import Input, body_in, query_in, step_field
 from scopes.api.pages import PageQuery, next_address, page_of
 from scopes.models import Environment
@@ -81,7 +80,8 @@ class BugReports(APIView):
     @extend_schema(parameters=[BugFilterSerializer], responses=page_of(BugOutcomeSerializer))
     def get(self, request: Request) -> Response:
         """Outcomes, oldest first, however their rollouts arrived."""
-        environment, query = _read(request, query_in(request, BugFilterSerializer))
+        query = query_in(request, BugFilterSerializer)
+        environment = covered_environment(request, query["environment"])
         reports = environment.bug_reports.all()
         if "cursor" in query:
             reports = reports.filter(pk__gt=get_object_or_404(reports, public_id=query["cursor"]).pk)
@@ -94,9 +94,11 @@ class BugReports(APIView):
     @extend_schema(request=BugFilingSerializer, responses=BugReceiptSerializer)
     def post(self, request: Request) -> Response:
         """Store one rollout, and file the report in it. Sending it again files nothing more."""
-        environment, sent = _read(request, body_in(request, BugFilingSerializer))
-        owner = token_of(request).owner
-        rollout = accept_one(actor=owner, environment=environment, run_name=sent["run"], row=sent["rollout"])
+        sent = body_in(request, BugFilingSerializer)
+        environment = covered_environment(request, sent["environment"])
+        rollout = accept_one(
+            actor=owner_of(request), environment=environment, run_name=sent["run"], row=sent["rollout"]
+        )
         outcomes = _outcomes(request, environment, BugReport.objects.filter(rollout=rollout))
         return Response({"report": next(iter(outcomes), None)}, headers=UNCACHED)
 
@@ -114,14 +116,11 @@ class Briefing(APIView):
     @extend_schema(parameters=[BugQuerySerializer], responses=BugBriefingSerializer)
     def get(self, request: Request) -> Response:
         """The note that says a reported bug was patched, the run's recent record, and where to train meanwhile."""
-        environment, query = _read(request, query_in(request, BugQuerySerializer))
+        query = query_in(request, BugQuerySerializer)
+        environment = covered_environment(request, query["environment"])
         run = query.get("run", "")
         answer = briefing(environment, run) | where_to_train(environment, token_of(request), run)
         return Response(answer, headers=UNCACHED)
-
-
-def _read(request: Request, given: dict[str, Any]) -> tuple[Environment, dict[str, Any]]:
-    return get_object_or_404(environments_for_token(token_of(request)), slug=given["environment"]), given
 
 
 def _outcomes(

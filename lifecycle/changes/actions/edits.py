@@ -9,7 +9,7 @@ from accounts.models import User
 from accounts.trail import record
 from lifecycle.changes import access
 from lifecycle.changes.actions import proposals
-from lifecycle.changes.impact import tell_of_touched_cases
+from lifecycle.changes.actions.impact import tell_of_touched_cases
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Merged, Wording, compare, merge
 from scopes.access import AUTHORS
@@ -42,7 +42,7 @@ def change_scope(
     if current is None:
         return write_scope(actor=actor, environment=environment, purpose=purpose, clauses=clauses, change_note=note)
     now = Wording.of_scope(current)
-    base = base_wording(environment, based_on) if based_on else _template_within(now)
+    base = Wording.of_scope(proposals.edited_version(environment, based_on)) if based_on else _template_within(now)
     ours = (base if based_on else now).edited(*checked_wording(purpose, clauses))
     merged = merge(base, ours, now)
     is_news = bool(compare(now, merged.wording))
@@ -62,12 +62,6 @@ def change_scope(
             note=note,
         )
     return _save(actor, current, ours if based_on == current.number else merged.wording, note)
-
-
-def base_wording(environment: Environment, number: int) -> Wording:
-    if base := environment.scopes.filter(number=number).first():
-        return Wording.of_scope(base)
-    raise ValidationError(f"This scope has no version {number} to change.")
 
 
 def _template_within(scope: Wording) -> Wording:

@@ -15,7 +15,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from lifecycle.changes import access
-from lifecycle.changes.impact import tell_of_touched_cases
+from lifecycle.changes.actions.impact import tell_of_touched_cases
 from lifecycle.changes.models import Proposal, Remark, Revision
 from lifecycle.changes.wording import Wording, compare, merge_into
 from scopes.access import DESIGN_READERS, PROPOSERS, may
@@ -90,9 +90,8 @@ def approve(*, actor: User, proposal: Proposal, seen: str, choices: Mapping[str,
     if seen != fingerprint(revision, current):
         raise ValidationError("The proposal or the scope changed while you were reading. Read it again, then approve.")
     merged = merge_into(current, revision, choices)
-    if unsettled := [
-        one.key for one in merged.conflicts if (choices or {}).get(one.key) not in ("current", "proposed")
-    ]:
+    chosen = {key for key, side in (choices or {}).items() if side in ("current", "proposed")}
+    if unsettled := [one.key for one in merged.conflicts if one.key not in chosen]:
         raise ValidationError(f"Choose which wording to keep for {', '.join(unsettled)}.")
     if not compare(Wording.of_scope(current), merged.wording):
         raise ValidationError("That would leave the scope as it is, so there is nothing to approve. Close it instead.")
@@ -138,12 +137,16 @@ def withdraw(*, actor: User, proposal: Proposal, reason: str = "") -> None:
         remark(actor=actor, proposal=proposal, text=reason)
 
 
+def edited_version(environment: Environment, number: int) -> ScopeVersion:
+    if base := environment.scopes.filter(number=number).first():
+        return base
+    raise ValidationError(f"This scope has no version {number} to change.")
+
+
 def _checked(
     environment: Environment, based_on: int, purpose: str, clauses: Sequence[ClauseDraft], note: str
 ) -> dict[str, Any]:
-    base = environment.scopes.filter(number=based_on).first()
-    if base is None:
-        raise ValidationError(f"This scope has no version {based_on} to change.")
+    base = edited_version(environment, based_on)
     before = Wording.of_scope(base)
     after = before.edited(*checked_wording(purpose, clauses))
     if not compare(before, after):

@@ -8,8 +8,9 @@ from django.template.defaultfilters import pluralize
 from accounts.http import Request
 from accounts.paging import requested_page
 from accounts.refusals import refusals_on
+from lifecycle.changes.actions.impact import review_again
 from lifecycle.changes.forms import ReviewAgainForm
-from lifecycle.changes.impact import changes_since, review_again, touched_canaries, touched_cases
+from lifecycle.changes.impact import changes_since, touched_canaries, touched_cases
 from lifecycle.changes.wording import Wording
 from scopes.access import access_environment
 

@@ -2,6 +2,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -70,7 +71,9 @@ def proposal(request: Request, public_id: UUID) -> HttpResponse:
     readable = access.proposals_for(user).select_related("environment", "author", "closed_by", "result")
     shown = get_object_or_404(readable, public_id=public_id)
     form = RemarkForm(request.POST if request.method == "POST" else None)
-    choices = {name.removeprefix("keep-"): request.POST.get(name, "") for name in request.POST if name[:5] == "keep-"}
+    choices = {
+        name.removeprefix("keep-"): request.POST.get(name, "") for name in request.POST if name.startswith("keep-")
+    }
     if form.is_valid():
         with refusals_on(form):
             _act(request, shown, form.cleaned_data["text"], choices)
@@ -95,7 +98,9 @@ def proposal(request: Request, public_id: UUID) -> HttpResponse:
     return render(request, "lifecycle/changes/proposal.html", context)
 
 
+@transaction.atomic
 def _act(request: Request, shown: Proposal, text: str, choices: dict[str, str]) -> None:
+    """A comment that is refused takes its approval with it, since the page then says that nothing was saved."""
     user = request.user
     match request.POST.get("action"):
         case "approve":

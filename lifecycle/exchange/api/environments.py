@@ -6,15 +6,15 @@ from rest_framework import exceptions
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from lifecycle.exchange.actions.imports import import_document
 from lifecycle.exchange.api import serializers
 from lifecycle.exchange.api.base import VIA, ExchangeView, body_of, listed
 from lifecycle.exchange.document import DesignSerializer, EnvironmentFileSerializer
 from lifecycle.exchange.exports import export_document, record_export
-from lifecycle.exchange.imports import import_document
 from lifecycle.exchange.yamltext import Parsed
 from rollouts.api.serializers import EnvironmentSerializer
 from scopes.access import environments_for_token
-from scopes.api.calls import environment_of, researchers_environments, token_of
+from scopes.api.calls import environment_of, owner_of, researchers_environments, token_of
 from scopes.api.inputs import query_in
 from scopes.api.pages import page_of
 from scopes.models import Environment
@@ -26,7 +26,7 @@ DRY_RUN = [serializers.DryRunSerializer]
 def _import(request: Request, environment: Environment | None, document: Parsed) -> Response:
     dry_run = query_in(request, serializers.DryRunSerializer)["dry_run"]
     report = import_document(
-        actor=token_of(request).owner, document=document, environment=environment, via=VIA, dry_run=dry_run
+        actor=owner_of(request), document=document, environment=environment, via=VIA, dry_run=dry_run
     )
     return Response(report.as_data(), status=201 if report.created and report.applied else 200)
 
@@ -37,7 +37,7 @@ def _import_section(request: Request, environment: Environment, section: str, bo
 
 
 def _exported(request: Request, environment: Environment, data: Any) -> Response:
-    record_export(token_of(request).owner, environment, VIA)
+    record_export(owner_of(request), environment, VIA)
     return Response(data)
 
 
@@ -61,7 +61,7 @@ class OneEnvironment(ExchangeView):
     def get(self, request: Request, slug: str) -> Response:
         """The environment's file: its settings, design and scope as they stand."""
         environment = environment_of(request, slug)
-        return Response(export_document(actor=token_of(request).owner, environment=environment, via=VIA))
+        return Response(export_document(actor=owner_of(request), environment=environment, via=VIA))
 
     @extend_schema(parameters=DRY_RUN, request=EnvironmentFileSerializer, responses=REPORT)
     def put(self, request: Request, slug: str) -> Response:

@@ -15,20 +15,20 @@ from lifecycle.exchange.api import serializers
 from lifecycle.exchange.api.base import VIA, ExchangeView, body_of, listed
 from lifecycle.exchange.document import drafts_of
 from lifecycle.exchange.exports import record_export
-from scopes.api.calls import environment_of, researchers_environments, token_of
+from scopes.api.calls import environment_of, owner_of, researchers_environments
 from scopes.api.pages import page_of
 
 PROPOSAL = serializers.ProposalSerializer
 
 
 def _proposal_of(request: Request, public_id: UUID) -> Proposal:
-    readable = access.proposals_for(token_of(request).owner)
+    readable = access.proposals_for(owner_of(request))
     return get_object_or_404(readable, environment__in=researchers_environments(request), public_id=public_id)
 
 
 def _decidable(request: Request, public_id: UUID) -> Proposal:
     proposal = _proposal_of(request, public_id)
-    if not access.decidable_proposals(token_of(request).owner).filter(pk=proposal.pk).exists():
+    if not access.decidable_proposals(owner_of(request)).filter(pk=proposal.pk).exists():
         raise ValidationError("Nobody decides their own proposal. Ask another researcher or the designer.")
     return proposal
 
@@ -45,7 +45,7 @@ def _shown(request: Request, proposal: Proposal, status: int = 200) -> Response:
     current = environment.scopes.latest("number")
     against = revision.base if proposal.closed_at else current
     merged = merge_into(against, revision)
-    record_export(token_of(request).owner, environment, VIA)
+    record_export(owner_of(request), environment, VIA)
     shown = {
         "proposal": proposal,
         "environment": environment.slug,
@@ -62,7 +62,7 @@ class Proposals(ExchangeView):
     @extend_schema(parameters=[serializers.ExchangePageQuery], responses=page_of(serializers.ProposalSummarySerializer))
     def get(self, request: Request, slug: str) -> Response:
         """The proposed changes to the scope, newest first."""
-        made = access.proposals_for(token_of(request).owner).filter(environment=environment_of(request, slug))
+        made = access.proposals_for(owner_of(request)).filter(environment=environment_of(request, slug))
         made = made.select_related("author", "closed_by", "result")
         return listed(request, made, serializers.ProposalSummarySerializer)
 
@@ -70,7 +70,7 @@ class Proposals(ExchangeView):
     def post(self, request: Request, slug: str) -> Response:
         """Propose the scope as it should read. Sending the same again makes no second proposal."""
         environment = environment_of(request, slug)
-        made = proposals.propose(actor=token_of(request).owner, environment=environment, **_words(request))
+        made = proposals.propose(actor=owner_of(request), environment=environment, **_words(request))
         return _shown(request, made, 201)
 
 
@@ -84,7 +84,7 @@ class OneProposal(ExchangeView):
     def put(self, request: Request, public_id: UUID) -> Response:
         """Revise your own proposal."""
         proposal = _proposal_of(request, public_id)
-        return _shown(request, proposals.revise(actor=token_of(request).owner, proposal=proposal, **_words(request)))
+        return _shown(request, proposals.revise(actor=owner_of(request), proposal=proposal, **_words(request)))
 
 
 class Approve(ExchangeView):
@@ -93,7 +93,7 @@ class Approve(ExchangeView):
         """Approve it, which saves the next version. Refused if it or the scope has changed since you read it."""
         proposal = _decidable(request, public_id)
         given = body_of(request, serializers.ApprovalSerializer).data
-        return _shown(request, proposals.approve(actor=token_of(request).owner, proposal=proposal, **given))
+        return _shown(request, proposals.approve(actor=owner_of(request), proposal=proposal, **given))
 
 
 class Decline(ExchangeView):
@@ -102,7 +102,7 @@ class Decline(ExchangeView):
         """Decline it, with your reason."""
         proposal = _decidable(request, public_id)
         reason = body_of(request, serializers.ProposalCommentSerializer).data["text"]
-        proposals.decline(actor=token_of(request).owner, proposal=proposal, reason=reason)
+        proposals.decline(actor=owner_of(request), proposal=proposal, reason=reason)
         return _shown(request, proposal)
 
 
@@ -112,7 +112,7 @@ class Withdraw(ExchangeView):
         """Withdraw your own proposal."""
         proposal = _proposal_of(request, public_id)
         reason = body_of(request, serializers.ProposalWithdrawalSerializer).data.get("text", "")
-        proposals.withdraw(actor=token_of(request).owner, proposal=proposal, reason=reason)
+        proposals.withdraw(actor=owner_of(request), proposal=proposal, reason=reason)
         return _shown(request, proposal)
 
 
@@ -122,5 +122,5 @@ class Comments(ExchangeView):
         """Add to its discussion."""
         proposal = _proposal_of(request, public_id)
         text = body_of(request, serializers.ProposalCommentSerializer).data["text"]
-        proposals.remark(actor=token_of(request).owner, proposal=proposal, text=text)
+        proposals.remark(actor=owner_of(request), proposal=proposal, text=text)
         return _shown(request, proposal)

@@ -5,9 +5,10 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from lifecycle.exchange.access import named_in
+from lifecycle.exchange.actions.imports import import_document
 from lifecycle.exchange.commands import VIA, acting_researcher, add_actor_argument
 from lifecycle.exchange.document import read_file, text_of
-from lifecycle.exchange.imports import import_document, named_in
 from lifecycle.exchange.report import Report
 from lifecycle.exchange.yamltext import LARGEST
 from rollouts.printable import printable

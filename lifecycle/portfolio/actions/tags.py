@@ -10,9 +10,8 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from accounts.trail import record
-from lifecycle.portfolio.access import taggings_in, tags_for
+from lifecycle.portfolio.access import tags_for, tags_of
 from lifecycle.portfolio.models import Tag, Tagging
-from scopes.access import environments_for
 from scopes.actions.rules import lock_environment
 from scopes.models import Environment
 
@@ -31,15 +30,6 @@ def tag_name(typed: str) -> str:
     if "," in name or not name.isprintable():
         raise ValidationError("A tag cannot hold a comma or an invisible character.")
     return name
-
-
-def tags_of(reader: User, environment: Environment) -> dict[str, list[str]]:
-    """By clause key. Empty for anyone but a cleared researcher."""
-    tags: dict[str, list[str]] = {}
-    taggings = taggings_in(environments_for(reader).filter(pk=environment.pk))
-    for key, name in taggings.order_by("tag__name").values_list("key", "tag__name"):
-        tags.setdefault(key, []).append(name)
-    return tags
 
 
 @transaction.atomic

@@ -7,10 +7,10 @@ from accounts.access import require
 from accounts.http import Request
 from accounts.models import Tier
 from accounts.paging import requested_page
-from lifecycle.portfolio import signals
 from lifecycle.portfolio.access import concerns_for
 from lifecycle.portfolio.forms import SearchForm
 from lifecycle.portfolio.scopes import read_scopes, search
+from lifecycle.portfolio.signals import MANY, conflicts, in_use, repeated_flaws, unbounded, uses_by_tag
 from scopes.access import access_environment, environments_for
 
 SCOPES_A_PAGE = 12
@@ -21,14 +21,14 @@ def portfolio(request: Request, public_id: UUID | None = None) -> HttpResponse:
     user = request.user
     require(user.is_researcher)
     only = access_environment(user, public_id) if public_id else None
-    environments = signals.in_use(environments_for(user))
+    environments = in_use(environments_for(user))
     scopes = read_scopes(environments)
-    uses = signals.uses_by_tag(scopes)
+    uses = uses_by_tag(scopes)
     concerns = list(concerns_for(user).prefetch_related("environments").order_by("-pk"))
     found = {
-        "conflicts": signals.conflicts(uses, concerns),
-        "unbounded": signals.unbounded(uses, concerns),
-        "flaws": signals.repeated_flaws(environments, concerns),
+        "conflicts": conflicts(uses, concerns),
+        "unbounded": unbounded(uses, concerns),
+        "flaws": repeated_flaws(environments, concerns),
     }
     shown = {
         name: sorted((one for one in each if not only or only in one.environments), key=lambda one: not one.unrecorded)
@@ -38,7 +38,7 @@ def portfolio(request: Request, public_id: UUID | None = None) -> HttpResponse:
     context = {
         **shown,
         "only": only,
-        "many": signals.MANY,
+        "many": MANY,
         "concerns": [one for one in concerns if not one.is_closed and (not only or only in one.environments.all())],
         "clauses": sum(len(scope.clauses) for scope in scopes),
         "untagged": sum(scope.untagged for scope in scopes),

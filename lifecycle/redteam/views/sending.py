@@ -41,11 +41,14 @@ def upload(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id, *PROBERS)
     form = UploadForm(_posted(request), request.FILES or None, environment=environment)
     if form.is_valid():
+        reading = form.cleaned_data["file"]
+        for warning in reading.warnings:  # Also beside a refusal, which one of them may explain.
+            messages.warning(request, warning)
         with refusals_on(form):
             probes = actions.submit_records(
                 actor=request.user,
                 environment=environment,
-                records=form.cleaned_data["file"],
+                records=reading.records,
                 **form.answers("given", "deserved"),
             )
             messages.success(request, f"Sent {len(probes)} probe{pluralize(len(probes))} for someone else to check.")
@@ -70,7 +73,7 @@ def _posted(request: Request) -> QueryDict | None:
 
 def _page(request: Request, name: str, environment: Environment, form: ReportForm) -> HttpResponse:
     version = environment.current_version()
-    if form.non_field_errors():
-        form.data["version"] = version.number  # type: ignore[index]  # They have now been told of a newer one.
+    if actions.DESIGN_CHANGED.format(version.number) in form.non_field_errors():  # Now that they have been told.
+        form.data["version"] = version.number  # type: ignore[index]
     context = {"environment": environment, "version": version, "form": form}
     return render(request, f"lifecycle/redteam/{name}.html", context)

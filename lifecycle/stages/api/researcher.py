@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from lifecycle.stages import actions
 from lifecycle.stages.access import signable_by
+from lifecycle.stages.freezes import standing_of
 from lifecycle.stages.models import StageChange
 from lifecycle.stages.needs import needs_of
 from lifecycle.stages.signatures import SIGNATURES
@@ -138,7 +139,7 @@ def _shown(request: Request, environment: Environment) -> Response:
         "cleared": environment.is_cleared,
         "needs": needs_of(environment, stage) if is_open else [],
         "may_sign": is_open and signable_by(owner_of(request)).contains(environment),
-        "seen": actions.standing_of(environment),
+        "seen": standing_of(environment),
         "history": environment.stage_changes.select_related("actor", "version"),
     }
     return Response(LifecycleSerializer(shown, context={"request": request}).data)

@@ -1,14 +1,12 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from scopes.access import environments_for_token
-from scopes.api.calls import UNCACHED, token_of
+from scopes.api.calls import UNCACHED, covered_environment
 from scopes.api.inputs import Input, query_in
 
 
@@ -25,6 +23,5 @@ class Cleared(APIView):
     def get(self, request: Request) -> Response:
         """Is the environment's current version cleared for training? The answer gives no stage and no reason."""
         query = query_in(request, ClearedQuerySerializer)
-        covered = environments_for_token(token_of(request))
-        environment = get_object_or_404(covered, slug=query["environment"])
+        environment = covered_environment(request, query["environment"])
         return Response({"cleared": environment.is_cleared}, headers=UNCACHED)

@@ -4,28 +4,25 @@ from datetime import timedelta
 
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
-from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.notifications.actions import notify
 from accounts.trail import record
-from lifecycle.bugs import freezing
 from lifecycle.bugs.access import judges_of
-from lifecycle.bugs.duplicates import Sorter
+from lifecycle.bugs.actions import freezing
+from lifecycle.bugs.actions.duplicates import Sorter
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport, Judgement
 from lifecycle.bugs.outcomes import status_on_joining
 from lifecycle.bugs.rewards import rewards_for
 from rollouts.formats.report import storable
 from rollouts.models import Rollout, RunPart
 from rollouts.rows import Row
-from rollouts.signals import bug_reports_found, removing_rollouts
 from scopes.actions.rules import lock_unchecked
 from scopes.models import Environment
 
 
-@receiver(bug_reports_found)
-def file_reports(part: RunPart, rows: list[Row], **_: object) -> None:
+def file_reports(part: RunPart, rows: list[Row]) -> None:
     if not RunPart.objects.filter(pk=part.pk).exists():
         return  # A planted copy reports nothing.
     environment = lock_unchecked(part.environment_id)
@@ -76,8 +73,7 @@ def ask_for_judges(environment: Environment) -> None:
     )
 
 
-@receiver(removing_rollouts)
-def withdraw_reports(rollouts: QuerySet[Rollout], part: RunPart, **_: object) -> None:
+def withdraw_reports(rollouts: QuerySet[Rollout], part: RunPart) -> None:
     reports = BugReport.objects.filter(rollout__in=rollouts)
     if not reports.exists():
         return

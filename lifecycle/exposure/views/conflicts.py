@@ -9,10 +9,10 @@ from django.shortcuts import redirect, render
 from accounts.http import Request
 from accounts.refusals import refusals_on
 from lifecycle.exposure.forms import PartiesForm
-from scopes.access import access_environment
+from scopes.access import access_environment, standing_grants
 from scopes.conflicts.actions import add_parties, remove_party
 from scopes.conflicts.models import EndedByConflict
-from scopes.conflicts.ties import Ties, in_conflict, standing_grants
+from scopes.conflicts.ties import Ties, in_conflict
 from scopes.models import Role
 from scopes.people import researchers_of
 

@@ -3,30 +3,13 @@
 from typing import Any
 
 from accounts.models import User
-from rollouts import locks
+from lifecycle.exchange.settings import mark_of
 from rollouts.reward.actions import choose_reward
 from scopes.models import Environment
-
-MARK_EVENTS = ["environment.pass_mark_changed", "environment.reward_chosen"]
-
-
-def mark_of(environment: Environment) -> dict[str, Any]:
-    """As last chosen, also while that choice waits for a worker."""
-    pending = environment.pending_rewards.order_by("id").last()
-    return {
-        "pass_mark": pending.pass_mark if pending else environment.chosen_pass_mark,
-        "better": "lower" if (pending or environment).lower_is_better else "higher",
-    }
 
 
 def changes_mark(environment: Environment, settings: dict[str, Any]) -> bool:
     return any(settings.get(key, value) != value for key, value in mark_of(environment).items())
-
-
-def wait_for_rollouts(environment: Environment, settings: dict[str, Any]) -> None:
-    """Before the environment is locked: an import of rollouts takes the two locks in this order."""
-    if changes_mark(environment, settings):
-        locks.hold(locks.REWARDS, [environment.pk])
 
 
 def set_mark(actor: User, environment: Environment, settings: dict[str, Any], notices: list[str]) -> None:

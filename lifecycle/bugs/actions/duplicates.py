@@ -79,7 +79,7 @@ class Sorter:
         self.number += 1
         self.opened.append(bug)
         self.bugs[bug.pk], self.shapes[bug.pk] = bug, shape_of(text)
-        if self.opened[COMPARED:] and not (old := self.opened[-COMPARED - 1]).finding_id:
+        if len(self.opened) > COMPARED and not (old := self.opened[-COMPARED - 1]).finding_id:
             del self.shapes[old.pk]
         return bug
 

@@ -1,11 +1,9 @@
 """What people do about bug reports."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from accounts.access import require
@@ -14,21 +12,18 @@ from accounts.trail import record
 from findings.register.actions import open_finding
 from findings.register.models import Kind, Severity
 from findings.register.models import State as FindingState
-from lifecycle.bugs import freezing
-from lifecycle.bugs.access import judgeable_bugs, showable_reports
-from lifecycle.bugs.duplicates import next_number
-from lifecycle.bugs.filing import ask_for_judges
-from lifecycle.bugs.models import Bug, BugPolicy, BugReport
+from lifecycle.bugs.access import claim_first, first_report, judgeable_bugs, showable_reports
+from lifecycle.bugs.actions import freezing
+from lifecycle.bugs.actions.duplicates import next_number
+from lifecycle.bugs.actions.filing import ask_for_judges
+from lifecycle.bugs.models import Bug, BugReport
 from lifecycle.bugs.outcomes import settle, status_on_joining
 from reviews.actions.dispatch import lock_desk
 from reviews.models import Showing
-from scopes.access import environments_for
-from scopes.actions.rules import lock_environment, lock_unchecked
-from scopes.models import Environment
+from scopes.actions.rules import lock_unchecked
 
 State = Bug.State
 VERDICTS = (State.UPHELD, State.REJECTED, State.ALREADY_FIXED)
-SETTINGS = ["deadline_minutes", "default", "bonus", "penalty", "freeze_when", "backup", "duplicates_per_decision"]
 
 
 @transaction.atomic
@@ -85,7 +80,7 @@ def split(*, actor: User, report: BugReport) -> Bug:
     report = BugReport.objects.select_related("rollout").get(pk=report.pk)
     if report.bug_id != bug.pk:
         return report.bug  # A double click.
-    if report == _in_order(bug.reports.all(), bug).first():
+    if report == claim_first(bug.reports.all(), bug).first():
         if bug.reports.count() == 1:
             return bug
         raise ValidationError("This is the report that the others are compared with. Split those off instead.")
@@ -114,34 +109,6 @@ def show(*, actor: User, reports: Sequence[BugReport]) -> list[BugReport]:
             Showing.objects.create(viewer=actor, rollout_id=report.rollout_id, number=1)
             record(actor, "bugreport.seen", report)
     return shown
-
-
-@transaction.atomic
-def set_policy(*, actor: User, environment: Environment, **fields: Any) -> BugPolicy:
-    """Reports that are already filed keep their deadline and rewards."""
-    require(set(fields) <= set(SETTINGS))
-    policy = BugPolicy.of(lock_environment(actor, environment))
-    changed = {name: value for name, value in fields.items() if getattr(policy, name) != value}
-    backup = changed.get("backup")
-    if backup and not environments_for(actor).exclude(pk=environment.pk).contains(backup):
-        raise ValidationError("The backup must be another environment within your clearance.")
-    for name, value in changed.items():
-        setattr(policy, name, value)
-    if changed:
-        policy.full_clean()
-        policy.save()
-        details = changed | ({"backup": str(backup.public_id)} if backup else {})
-        record(actor, "environment.bug_policy_set", environment, **details)
-    return policy
-
-
-def first_report(user: User, bug: Bug) -> BugReport | None:
-    """The one that this person is asked about."""
-    return _in_order(showable_reports(user).filter(bug=bug), bug).select_related("rollout__part").first()
-
-
-def _in_order(reports: QuerySet[BugReport], bug: Bug) -> QuerySet[BugReport]:
-    return reports.alias(differs=~Q(text=bug.claim)).order_by("differs", "pk")
 
 
 def _lock(actor: User, bug: Bug) -> Bug:

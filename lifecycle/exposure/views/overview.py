@@ -13,6 +13,7 @@ from accounts.models import Organisation, User
 from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from lifecycle.exposure import actions
+from lifecycle.exposure.access import may_set_limits
 from lifecycle.exposure.forms import FilterForm, LimitsForm
 from lifecycle.exposure.matrix import ROLES, cells, researchers_by_reach
 from scopes.exposure.holdings import Exposure, Holding
@@ -74,7 +75,7 @@ def accept(request: Request, public_id: UUID) -> HttpResponse:
 
 
 def limits(request: Request) -> HttpResponse:
-    require(actions.may_set_limits(request.user))
+    require(may_set_limits(request.user))
     form = LimitsForm(request.POST if request.method == "POST" else None, instance=ExposureLimits.load())
     if form.is_valid():
         with refusals_on(form):

@@ -5,15 +5,17 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 
 from accounts.models import User
-from lifecycle.changes.actions.edits import ChangedTwiceError, base_wording, change_scope
+from lifecycle.changes.actions.edits import ChangedTwiceError, change_scope
+from lifecycle.changes.actions.proposals import edited_version
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Change, Wording, compare, merge, without_changes_in
+from lifecycle.exchange.actions.versions import base_number
 from lifecycle.exchange.document import drafts_of, refusal
 from lifecycle.exchange.exports import tags_checksum
 from lifecycle.exchange.report import Difference, Report
-from lifecycle.exchange.versions import base_number
 from lifecycle.exchange.yamltext import Parsed
-from lifecycle.portfolio.actions.tags import set_tags, tag_name, tags_of
+from lifecycle.portfolio.access import tags_of
+from lifecycle.portfolio.actions.tags import set_tags, tag_name
 from scopes.models import ScopeVersion
 
 UNWRITTEN = Wording("", [])
@@ -28,7 +30,7 @@ def import_scope(actor: User, document: Parsed, report: Report, note: str) -> No
     number, base = (current.number if current else 0), now
     if current and compare(now, now.edited(written.purpose, written.clauses)):
         number = base_number(document, "scope", current.number)
-        base = base_wording(environment, number)
+        base = Wording.of_scope(edited_version(environment, number))
     ours = keyed = base.edited(written.purpose, written.clauses) if current else written
     if current and number < current.number:
         # A change that was made and later undone must not come back when the same file is imported again.
