@@ -21,7 +21,7 @@ from scopes.models import Environment, ScopeVersion
 BATCH = 500
 PAUSE = timedelta(minutes=5)
 # The endpoint did no work, and would do none for another rollout: the request costs nothing, and is tried again.
-NOT_SERVED = (Trouble.UNREACHABLE, Trouble.BUSY, Trouble.KEY, Trouble.UNKNOWN, Trouble.REDIRECTED)
+NOT_SERVED = (Trouble.UNREACHABLE, Trouble.BUSY, Trouble.KEY, Trouble.LOST_KEY, Trouble.UNKNOWN, Trouble.REDIRECTED)
 # The fault may lie with the rollout or with the endpoint: the rollout counts as failed, and the next one waits.
 DOUBTFUL = (Trouble.SLOW, Trouble.BROKEN)
 

@@ -5,6 +5,8 @@ from django.core.exceptions import ValidationError
 from django.urls import reverse
 
 from accounts.models import AuditEvent
+from rollouts.assistant.client import Trouble
+from rollouts.assistant.models import AssistantEndpoint
 from rollouts.monitoring import actions, language_model
 from rollouts.monitoring.models import Flag, Monitor
 from rollouts.monitoring.scanning import scan_part
@@ -99,3 +101,9 @@ def test_reading_more_of_a_run_pays_for_no_rollout_twice(endpoint, researcher, p
         part.rollouts.filter(pk=rollout.pk).update(public_id=f"{number:08}{rollout.public_id.hex[8:]}")
     assert counts(run(researcher, part, one_in=2))[0] == 2
     assert (counts(run(researcher, part))[0], len(endpoint.received)) == (3, 3)
+
+
+def test_a_key_that_can_no_longer_be_read_costs_nothing(endpoint, researcher, part):
+    AssistantEndpoint.objects.update(sealed_key="sealed under an earlier SECRET_KEY")
+    monitor = run(researcher, part)
+    assert (monitor.spent, counts(monitor), monitor.trouble) == (0, (0, 0, 0), Trouble.LOST_KEY)
