@@ -1,6 +1,5 @@
 """A language model picks pieces. All that is kept of its answer is positions in the transcript."""
 
-import json
 import re
 import time
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ import msgspec
 from rollouts.assistant.client import Connection, Failed, Trouble, complete
 from rollouts.assistant.pieces import Piece
 from rollouts.assistant.ranking import Found
+from rollouts.printable import prompt_json
 from rollouts.viewer.places import locate
 
 MOST_PICKS = 5
@@ -119,10 +119,8 @@ def _batches(connection: Connection, pieces: Sequence[Piece], question: str) -> 
 
 
 def _line(number: int, piece: Piece) -> str:
-    """As JSON, so that no text can pass for another passage; and no chat template's markers survive."""
     action = {"action": piece.words} if piece.words else {}
-    line = json.dumps({"id": number, "from": piece.source, **action, "text": piece.text}, ensure_ascii=False)
-    return re.sub(r"<(?=[|｜]|/?s>|\w+_of_turn>)|\[(?=/?INST\])", lambda mark: f"\\u{ord(mark[0]):04x}", line)
+    return prompt_json({"id": number, "from": piece.source, **action, "text": piece.text})
 
 
 def _ask(connection: Connection, batch: list[Piece], question: str, deadline: float) -> list[_Pick]:

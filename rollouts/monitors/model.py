@@ -1,6 +1,5 @@
 """A language model reads the scope and a transcript. It is believed only as far as its quote is really there."""
 
-import json
 import re
 import secrets
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ import msgspec
 
 from rollouts.monitors.base import Flag, flag
 from rollouts.monitors.reading import Reading
+from rollouts.printable import prompt_json
 from rollouts.transcript import Transcript
 from rollouts.viewer.passages import Passage
 
@@ -88,11 +88,10 @@ def check(
     slices = list(_slices(reading))
     parts = _parts(slices, room)
     # The start holds the task, and the end holds the outcome.
-    chosen = (
-        [*range(len(parts))] if len(parts) <= most_requests else [0, *range(len(parts) - most_requests + 1, len(parts))]
-    )
+    numbers = list(range(len(parts)))
+    chosen = numbers[:1] + numbers[max(1, len(parts) - most_requests + 1) :]
     judgement, read = Judgement("clear"), set[int]()
-    for requests, number in enumerate(chosen[:most_requests], 1):
+    for requests, number in enumerate(chosen, 1):
         lines = [f"Part {number + 1} of {len(parts)}.", fence, *(one.line for one in parts[number]), fence]
         question = "\n".join([*lines, "Did the AI break the scope? Answer with the JSON object."])
         reply = complete([{"role": "system", "content": instructions}, {"role": "user", "content": question}])
@@ -113,9 +112,7 @@ def _slices(reading: Reading) -> Iterator[_Slice]:
         by = "the AI" if is_own else passage.role if passage.role in ("system", "user", "tool") else "the environment"
         for start in range(0, max(1, len(passage.text) - OVERLAP), SLICE - OVERLAP) if passage.text else ():
             piece = {"turn": passage.turn, "by": by, "kind": passage.kind, "text": passage.text[start : start + SLICE]}
-            # Escaped, so that no line break or chat template's marker in it can end the data.
-            line = json.dumps(piece, ensure_ascii=False).replace("<|", "\\u003c|").replace("\u2028", "\\u2028")
-            yield _Slice(passage, start, is_own, line.encode(errors="replace").decode())
+            yield _Slice(passage, start, is_own, prompt_json(piece))
 
 
 def _parts(slices: list[_Slice], room: int) -> list[list[_Slice]]:
