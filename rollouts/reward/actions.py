@@ -13,7 +13,7 @@ from accounts.models import User
 from rollouts import derived, locks
 from rollouts.models import PendingReward, RunPart
 from rollouts.reward.effect import count_rollouts, score_ranges
-from rollouts.reward.rule import LARGEST_WEIGHT, SMALLEST_WEIGHT, Rule
+from rollouts.reward.rule import Rule, is_workable
 from scopes.access import may
 from scopes.models import Environment
 
@@ -66,7 +66,7 @@ def _check(environment: Environment, rule: Rule, pass_mark: float | None) -> Non
     for name, weight in rule.weights.items():
         if name not in known:
             raise ValidationError(f"No rollout of this environment has a score named “{name}”.")
-        if not SMALLEST_WEIGHT <= abs(weight) <= LARGEST_WEIGHT:
+        if not is_workable(weight):
             raise ValidationError(f"The weight of “{name}” must be of a size from 1e-12 to 1e12.")
 
 

@@ -39,7 +39,9 @@ class Effect:
 
 
 def count_rollouts(environment: Environment) -> int:
-    return StepSummary.objects.filter(part__environment=environment).aggregate(count=Sum("rollouts"))["count"] or 0
+    """Of real runs. A change of reward also leaves summaries for planted canaries and probes."""
+    summaries = StepSummary.objects.filter(part__in=environment.run_parts.all())
+    return summaries.aggregate(count=Sum("rollouts"))["count"] or 0
 
 
 def score_ranges(environment: Environment) -> dict[str, ScoreRange]:

@@ -5,7 +5,7 @@ from django import forms
 
 from rollouts.printable import printable
 from rollouts.reward.effect import ScoreRange
-from rollouts.reward.rule import LARGEST_WEIGHT, SMALLEST_WEIGHT, Rule
+from rollouts.reward.rule import Rule, is_workable
 
 
 def weight_field(score: str) -> str:
@@ -64,5 +64,5 @@ class RewardForm(forms.Form):
 
 
 def _check_size(weight: float) -> None:
-    if weight and not SMALLEST_WEIGHT <= abs(weight) <= LARGEST_WEIGHT:
+    if weight and not is_workable(weight):
         raise forms.ValidationError("Enter a weight of a size from 1e-12 to 1e12, or none.")

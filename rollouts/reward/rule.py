@@ -11,6 +11,10 @@ SMALLEST_WEIGHT, LARGEST_WEIGHT = 1e-12, 1e12
 SMALLEST_SCORE = 1e-200
 
 
+def is_workable(weight: float) -> bool:
+    return SMALLEST_WEIGHT <= abs(weight) <= LARGEST_WEIGHT
+
+
 @dataclass(frozen=True)
 class Rule:
     weights: Mapping[str, float]  # Empty: the file's reward.

@@ -10,7 +10,8 @@ from django.utils import timezone
 from accounts.models import AuditEvent
 from rollouts import rows, tasks
 from rollouts.actions import add_rollouts
-from rollouts.models import PendingReward, Rollout
+from rollouts.copies import store_copy
+from rollouts.models import PendingReward, Purpose, Rollout
 from rollouts.reward import actions, effect
 from rollouts.reward.actions import choose_reward
 from rollouts.reward.forms import weight_field
@@ -174,3 +175,10 @@ def test_the_page_shows_the_effect_first_and_saves_only_when_asked(client, envir
     saved = client.post(url, answers | {"save": ""}, follow=True)
     assert "The reward is <strong>−0.5 × length + 4 × right</strong>" in saved.text
     assert list(Rollout.objects.order_by("id").values_list("reward", "advantage")) == WEIGHTED
+
+
+def test_planted_canaries_are_not_counted_among_the_rollouts(environment, part, choose):
+    source = part.rollouts.first()
+    store_copy(source, source.transcript(), Purpose.PLANTED, source_id="copy")
+    choose(weights=WEIGHTS)
+    assert effect.count_rollouts(environment) == len(RECORDS)
