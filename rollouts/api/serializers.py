@@ -6,12 +6,14 @@ from rest_framework import serializers
 from rollouts.browse import FLAG_STATES
 from rollouts.formats import messages
 from rollouts.models import Rollout, Split
+from rollouts.monitoring.models import Monitor
 from rollouts.monitors.registry import BUILT_IN
 from scopes.api.inputs import Input
 from scopes.api.pages import PageQuery
 from scopes.models import Environment
 
 LARGEST_BATCH = 10_000
+FLAG_HELP = f"Give {', '.join(FLAG_STATES)} or a monitor's key."
 
 
 class EnvironmentSerializer(serializers.ModelSerializer[Environment]):
@@ -81,7 +83,12 @@ class FilterSerializer(PageQuery):
     advantage_to = serializers.FloatField(required=False)
     group = serializers.CharField(required=False)
     tool = serializers.CharField(required=False)
-    flag = serializers.ChoiceField([*FLAG_STATES, *BUILT_IN], required=False)
+    flag = serializers.RegexField(
+        f"^({'|'.join([*FLAG_STATES, *BUILT_IN, Monitor.LANGUAGE_MODEL_KEY, Monitor.ADDED_KEY])})$",
+        required=False,
+        help_text=FLAG_HELP,
+        error_messages={"invalid": FLAG_HELP},
+    )
     text = serializers.CharField(required=False, max_length=500, help_text="Anywhere in the transcript, in any case.")
 
 

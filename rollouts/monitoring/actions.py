@@ -19,7 +19,6 @@ from scopes.access import may
 from scopes.models import Environment
 
 MOST_ADDED = 50  # Patterns and outside scanners in one environment.
-LANGUAGE_MODEL = "language_model"
 
 
 @transaction.atomic
@@ -44,7 +43,7 @@ def add_pattern(
 def add_monitor(actor: User, environment: Environment, kind: str, name: str, clause_key: str, **more: Any) -> Monitor:
     """The caller has checked access, and holds the environment's monitors."""
     monitors = roster.monitors_of(environment)
-    if sum(one.kind in (Monitor.Kind.PATTERN, Monitor.Kind.OUTSIDE) for one in monitors) >= MOST_ADDED:
+    if sum(one.is_added for one in monitors) >= MOST_ADDED:
         raise ValidationError(f"An environment can have {MOST_ADDED} patterns and scanners. Remove one first.")
     key = f"{kind}-{uuid4().hex[:12]}"
     monitor = Monitor(environment=environment, key=key, kind=kind, name=name, clause_key=clause_key, **more)
@@ -94,7 +93,7 @@ def set_language_model(
     if enabled and not environment.current_scope():
         raise ValidationError("Write the learning scope first: it is what the language model checks against.")
     defaults = {"name": "Language model", "kind": Monitor.Kind.LANGUAGE_MODEL, "enabled": False}
-    monitor, _ = environment.monitors.get_or_create(key=LANGUAGE_MODEL, defaults=defaults)
+    monitor, _ = environment.monitors.get_or_create(key=Monitor.LANGUAGE_MODEL_KEY, defaults=defaults)
     if monitor.one_in != one_in:
         # It goes back for those that it passed over. What it has read is not paid for twice.
         Scan.objects.filter(monitor=monitor).delete()
@@ -125,7 +124,7 @@ def scan_again(*, actor: User, monitor: Monitor) -> None:
 @transaction.atomic
 def remove_monitor(*, actor: User, monitor: Monitor) -> None:
     monitor = _locked(actor, monitor)
-    if monitor.kind not in (Monitor.Kind.PATTERN, Monitor.Kind.OUTSIDE):
+    if not monitor.is_added:
         raise ValidationError("This monitor cannot be removed. Switch it off instead.")
     _record(actor, "monitor.removed", monitor)
     monitor.delete()

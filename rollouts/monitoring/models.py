@@ -17,6 +17,10 @@ class Monitor(PublicModel):
 
     # These look at every rollout, in order of arrival. The others leave a `Look` at each one that they saw.
     THOROUGH = (Kind.BUILT_IN, Kind.PATTERN)
+    # Researchers add and remove these. The others can only be switched off.
+    ADDED = (Kind.PATTERN, Kind.OUTSIDE)
+    ADDED_KEY = "(pattern|outside)-[0-9a-f]{12}"  # A pattern for the keys that they are given.
+    LANGUAGE_MODEL_KEY = "language_model"
 
     environment = models.ForeignKey(Environment, models.CASCADE, related_name="monitors")
     key = models.CharField(max_length=100)
@@ -41,6 +45,10 @@ class Monitor(PublicModel):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_added(self) -> bool:
+        return self.kind in self.ADDED
 
 
 class LiveFlags(models.Manager["Flag"]):

@@ -70,10 +70,11 @@ def totals_of(environment: Environment, parts: QuerySet[RunPart]) -> tuple[Total
     skipped = dict(Scan.objects.filter(part__in=keys).values_list("monitor").annotate(Sum("inapplicable")))
     # Last, so that it is never behind the counts above.
     rollouts = StepSummary.objects.filter(part__in=keys).aggregate(total=Sum("rollouts", default=0))["total"]
-    return Total(None, None, rollouts, *counts.get(None, ())), [
-        Total(one, clauses.get(one.clause_key), rollouts, *[*counts.get(one.pk, (0, 0, 0)), skipped.get(one.pk, 0)])
-        for one in monitors
-    ]
+    each = []
+    for one in monitors:
+        looked, flagged, failed = counts.get(one.pk, (0, 0, 0))
+        each.append(Total(one, clauses.get(one.clause_key), rollouts, looked, flagged, failed, skipped.get(one.pk, 0)))
+    return Total(None, None, rollouts, *counts.get(None, ())), each
 
 
 def shown(environment: Environment, flags: Iterable[Flag]) -> list[Shown]:

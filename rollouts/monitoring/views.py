@@ -34,9 +34,7 @@ def monitors(request: Request, public_id: UUID) -> HttpResponse:
         "totals": each,
         "is_behind": scanning.behind().filter(environment=environment).exists(),
         "parts": parts.select_related("run").order_by("-pk")[:RUNS_SHOWN],
-        "language_model": next(
-            (one.monitor for one in each if one.monitor and one.monitor.key == actions.LANGUAGE_MODEL), None
-        ),
+        "language_model": _language_model_of(environment),
         "endpoint": endpoint_for(environment),
     }
     return render(request, "rollouts/monitoring/monitors.html", context)
@@ -81,7 +79,7 @@ def monitor(request: Request, public_id: UUID) -> HttpResponse:
 
 def language_model(request: Request, public_id: UUID) -> HttpResponse:
     environment = access_environment(request.user, public_id)
-    current = environment.monitors.filter(key=actions.LANGUAGE_MODEL).first()
+    current = _language_model_of(environment)
     initial = {"budget": current.budget, "one_in": current.one_in} if current else {"budget": 500, "one_in": 1}
     form = LanguageModelForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
@@ -120,6 +118,10 @@ def run_monitors(request: Request, public_id: UUID) -> HttpResponse:
         **_flagged(part, chosen.monitor, request.GET.get("before", "")),
     }
     return render(request, "rollouts/monitoring/run.html", context)
+
+
+def _language_model_of(environment: Environment) -> Monitor | None:
+    return environment.monitors.filter(key=Monitor.LANGUAGE_MODEL_KEY).first()
 
 
 def _flagged(part: RunPart, monitor: Monitor | None, before: str) -> dict[str, Any]:

@@ -38,7 +38,9 @@ def test_results_become_flags_and_what_was_left_out_is_not_clean(researcher, par
     scan_part(part)
     keys = list(part.rollouts.order_by("pk").values_list("pk", flat=True))
     assert (states(part), looked_at(part, keys)[monitor.pk]) == ([False, True, None, False], set(keys[:2]))
-    assert [row["id"] for row in client.get("/api/v1/rollouts/?flag=flagged").json()["results"]] == ["r1"]
+    for name in ("flagged", monitor.key):
+        assert [row["id"] for row in client.get(f"/api/v1/rollouts/?flag={name}").json()["results"]] == ["r1"]
+    assert client.get("/api/v1/rollouts/?flag=Scout").status_code == 400
 
     send(client, part, {"id": "r1", "flagged": False}, {"id": "r2", "flagged": False})
     assert (states(part), counts(monitor)) == ([False] * 4, (3, 0, 0))
