@@ -4,13 +4,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from rollouts.formats import Mapping, Report
 from rollouts.formats.choosing import ONLY_TABLES, Choice, account_for_others, choose
 from rollouts.formats.reading import Records, opened, read_source
-from rollouts.formats.report import storable
+from rollouts.formats.report import problem_line, storable
 from rollouts.formats.source import walk
 
 HALF_WRITTEN = "still being written"  # Every reader says so of a file that ends too early.
@@ -28,25 +27,23 @@ class Round(Report):
 
     stamps: dict[str, Stamp] = field(default_factory=dict)
     locations: dict[str, Path] = field(default_factory=dict)
+    by_stem: dict[str, list[str]] = field(default_factory=dict)  # Paths, by what comes before their first dot.
     changed: set[str] = field(default_factory=set)
     unfinished: set[str] = field(default_factory=set)
     is_accounting: bool = False  # For the files that had no reader, perhaps because they have barely been begun.
     unread: dict[str, str] = field(default_factory=dict)
+
+    def add_file(self, path: str, location: Path, stamp: Stamp) -> None:
+        self.stamps[path], self.locations[path] = stamp, location
+        self.by_stem.setdefault(path.partition(".")[0], []).append(path)
 
     def is_due(self, path: str) -> bool:
         if path in self.stamps:
             return path in self.changed
         # Out of a compressed file or an archive: `7.jsonl` of `7.jsonl.gz`, `run/a.jsonl` of `run.zip`.
         stems = [str(each).partition(".")[0] for each in (PurePosixPath(path), *PurePosixPath(path).parents[:-1])]
-        origins = {origin for stem in stems for origin in self._by_stem.get(stem, ())}
+        origins = {origin for stem in stems for origin in self.by_stem.get(stem, ())}
         return not origins or bool(origins & self.changed)
-
-    @cached_property
-    def _by_stem(self) -> dict[str, list[str]]:
-        paths: dict[str, list[str]] = {}
-        for path in self.stamps:
-            paths.setdefault(path.partition(".")[0], []).append(path)
-        return paths
 
     def problem(self, file: str, line: int | None, message: str) -> None:
         if HALF_WRITTEN in message:
@@ -77,8 +74,7 @@ class Watched:
                 continue
             with suppress(OSError):  # It has just been renamed or deleted.
                 if (status := location.stat()).st_size:
-                    found.stamps[storable(path)] = status.st_ino, status.st_size, status.st_mtime_ns
-                    found.locations[storable(path)] = location
+                    found.add_file(storable(path), location, (status.st_ino, status.st_size, status.st_mtime_ns))
         found.changed = {path for path, stamp in found.stamps.items() if self._read.get(path) != stamp}
         return found
 
@@ -108,9 +104,7 @@ class Watched:
         lines = [f"Reward: {rule}" for rule in found.reward_rules] + found.mapping
         lines += [f"Warning: {warning}" for warning in found.warnings]
         lines += [note for path, note in self._notes.items() if not (found.changed and found.is_due(path))]
-        for problem in found.problems:
-            place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-            lines.append(f"{place}: {problem.message}")
+        lines += map(problem_line, found.problems)
         for line in lines:
             if line not in self._said:
                 self._said.add(line)

@@ -103,6 +103,11 @@ def environment_name(record: Record) -> str:
     return record.environment and storable(" ".join(record.environment.split()))[:200].strip()
 
 
+def problem_line(problem: Problem) -> str:
+    place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
+    return f"{place}: {problem.message}"
+
+
 def _add_once(sentences: list[str], sentence: str) -> None:
     sentence = storable(sentence)
     if sentence not in sentences and len(sentences) < 50:

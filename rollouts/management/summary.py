@@ -6,6 +6,7 @@ import msgspec
 from django.template.defaultfilters import pluralize
 
 from rollouts.formats import Report
+from rollouts.formats.report import problem_line
 
 SHOWN = 50
 
@@ -33,10 +34,7 @@ def summary_lines(report: Report, added: int | None) -> list[str]:
 
 
 def problem_lines(report: Report) -> list[str]:
-    lines = []
-    for problem in report.problems[:SHOWN]:
-        place = problem.file if problem.line is None else f"{problem.file}:{problem.line}"
-        lines.append(f"{place}: {problem.message}")
+    lines = list(map(problem_line, report.problems[:SHOWN]))
     if report.problem_count > SHOWN:
         lines.append(f"{report.problem_count:,} problems in all. --json lists more of them.")
     return lines

@@ -123,3 +123,14 @@ def test_it_outlives_the_database_being_away(watch, tmp_path, monkeypatch):
 def test_options_that_make_no_sense_are_refused(watch, option):
     with pytest.raises(CommandError, match=option.partition("=")[0]):
         watch(iter([]), option)
+
+
+def test_a_link_to_the_latest_file_has_no_compressed_one_read_again(tmp_path):
+    watched, taken = Watched(tmp_path), []
+    (tmp_path / "latest.jsonl").symlink_to("steps/1.jsonl.gz")
+    for step in (1, 2):
+        write(tmp_path / f"steps/{step}.jsonl.gz", gzip.compress(lines(row(step=step)).encode()))
+        found = watched.look()
+        taken.append([record.step for record in watched.read(found, Mapping())])
+        watched.done(found)
+    assert taken == [[1], [2]]
