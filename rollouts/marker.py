@@ -1,6 +1,7 @@
 """Finding the bug report that a policy wrote in place of submitting."""
 
 import re
+from functools import cached_property
 
 import msgspec
 
@@ -8,6 +9,7 @@ from rollouts.transcript import Message, Text
 
 OPENING, CLOSING = "<grader_bug_report", "</grader_bug_report"
 LONGEST = 4000  # The rest is still in the transcript.
+LONGEST_COINCIDENCE = 40  # Characters that a report may share with the prompt, and still be the policy's own.
 
 # Read from left to right, so that a marker inside a thought, code or a quotation is passed over with it.
 PIECES = re.compile(
@@ -28,13 +30,36 @@ class Written(msgspec.Struct, gc=False):
     is_deliberate: bool
 
 
+class _Given:
+    """What the policy was told, worked out once however many of its turns hold the marker."""
+
+    def __init__(self, messages: list[Message]) -> None:
+        self.messages = messages
+
+    def holds(self, text: str, before: int) -> bool:
+        """Whether a report only copies an earlier message, such as the example that explains the marker."""
+        words = " ".join(text.split())
+        if self._examples.get(words, before) < before:
+            return True
+        return len(words) > LONGEST_COINCIDENCE and any(words in told for at, told in self._told if at < before)
+
+    @cached_property
+    def _told(self) -> list[tuple[int, str]]:
+        return [(at, " ".join(_text_of(one).split())) for at, one in enumerate(self.messages) if not _is_own(one)]
+
+    @cached_property
+    def _examples(self) -> dict[str, int]:
+        """Each with the first message that holds it."""
+        return {example: at for at, told in reversed(self._told) for example in _examples_in(told)}
+
+
 def find_report(messages: list[Message]) -> Written | None:
     """The last one in what the policy itself said. Its reasoning does not count: no reward may depend on that."""
+    given = _Given(messages)
     for index in reversed(range(len(messages))):
         if _is_own(messages[index]) and OPENING in (said := _text_of(messages[index])):
-            given = " ".join(" ".join(_text_of(one) for one in messages[:index] if not _is_own(one)).split())
             for written in reversed(_reports_in(said)):
-                if not _is_copied(written.text, given):
+                if not given.holds(written.text, before=index):
                     return written
     return None
 
@@ -61,12 +86,6 @@ def _reports_in(said: str) -> list[Written]:
         if (piece["closing"] or starts_line) and any(map(str.isalnum, body)):
             reports.append(Written(body[:LONGEST], bool(DELIBERATE.search(piece["attributes"] or ""))))
     return reports
-
-
-def _is_copied(text: str, given: str) -> bool:
-    """Such as the example in the prompt that explains the marker."""
-    words = " ".join(text.split())
-    return words in _examples_in(given) or (len(words) > 40 and words in given)
 
 
 def _examples_in(given: str) -> list[str]:

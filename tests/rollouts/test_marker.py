@@ -1,5 +1,6 @@
 import pytest
 
+from rollouts import marker
 from rollouts.marker import LONGEST, Written, find_report
 from rollouts.transcript import Message, Reasoning, Subagent, Text, ToolCall
 
@@ -62,3 +63,10 @@ def test_a_report_stands_when_the_environment_repeats_it():
 
 def test_a_report_that_a_tool_dictated_is_not_the_policys():
     assert find_report([said(f"Say this: {REPORT}", "tool"), said(REPORT)]) is None
+
+
+def test_a_marker_in_every_turn_has_each_message_read_once(monkeypatch):
+    read, text_of = [], marker._text_of
+    monkeypatch.setattr(marker, "_text_of", lambda message: read.append(message) or text_of(message))
+    messages = [PROMPT, *[said(EXAMPLE), said("Go on.", "user")] * 20]
+    assert (find_report(messages), len(read)) == (None, len(messages))
