@@ -1,11 +1,11 @@
 """Edited copies of real rollouts, and probes. They are kept in runs that nothing lists: see `Run`."""
 
 import hashlib
-from itertools import takewhile
 from typing import Any
 
 from rollouts.models import Import, Purpose, Rollout, Run, RunPart, StoredTranscript
 from rollouts.transcript import Message, Text, Transcript, pack, unpack
+from rollouts.viewer.guide import prompt_of
 from scopes.models import Environment
 
 NOT_COPIED = {"id", "public_id", "created_at", "part_id", "imported_by_id", "source_id", "digest", "flagged"}
@@ -28,7 +28,7 @@ def words_of(message: Message) -> str:
 
 def opening_of(transcript: Transcript) -> list[Message]:
     """The task: all that comes before the model's first turn."""
-    return list(takewhile(lambda message: message.role != "assistant" or message.given, transcript.messages))
+    return prompt_of(transcript.messages)
 
 
 def with_last_words(transcript: Transcript, text: str) -> Transcript:

@@ -87,7 +87,8 @@ def _link(found: Found, quoted: bool = False) -> Link:
     )
     described = piece.source == "action" and piece.words != UNDESCRIBED
     label = piece.words if described else piece.failure or SPEAKERS[piece.source]
-    if described and not quoted and passage.kind == "call" and len(passage.text) <= SHOWN and "“" not in label[:6]:
+    names_only_the_tool = label.startswith("Used “")
+    if described and not (quoted or names_only_the_tool) and passage.kind == "call" and len(passage.text) <= SHOWN:
         snippet = SafeString("")  # The plain words say it all.
     return Link(place_of(passage, found.start, found.end), marked(label), snippet)
 

@@ -50,7 +50,7 @@ def choose(source: Source, mapping: Mapping) -> Choice:
         candidates = [file for file in others if not known or _has_messages(file)]
 
     fitting, faults = mapped.choose(candidates, mapping, is_alone=len(source.files) == 1)
-    for file in set(known) & set(faults):
+    for file in [file for file in known if file in faults]:
         if len(source.files) == 1 or known[file] == "native":  # The mapping was meant for it.
             source.report.problem(file.path, faults[file].line, str(faults[file]))
             del known[file]
@@ -62,7 +62,9 @@ def choose(source: Source, mapping: Mapping) -> Choice:
             choice.readers[file] = Reader(known[file], FORMATS[known[file]].read)
     choice.others = [file for file in others if file not in fitting]
     if known and not mapping.names_transcript:
-        _warn_of_tables(sorted(set(choice.others) - set(candidates), key=lambda file: -file.size)[:LOOKED_INTO])
+        tried = set(candidates)
+        untried = [file for file in choice.others if file not in tried]
+        _warn_of_tables(sorted(untried, key=lambda file: -file.size)[:LOOKED_INTO])
     return choice
 
 

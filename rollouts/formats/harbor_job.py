@@ -58,9 +58,9 @@ def _record(result: dict[str, Any], file: File) -> Record:
         if name:
             said.append(messages.note(f"The task's part “{name}” starts here."))
             scores |= {f"{name}.{key}": score for key, score in _rewards(stage).items()}
-        trajectory = _trajectory(file, folder, episode)
+        trajectory, chat = _trajectory(file, folder, episode)
         totals.append(values.mapping(trajectory.get("final_metrics")).get("total_completion_tokens"))
-        said += trajectory.get("said", [])
+        said += chat
         if output := _test_output(neighbours.find(file, f"{folder}verifier/test-stdout.txt"), episode):
             outputs.append(f"{name}:\n{output}" if name else output)
     for unread in _contents(file):
@@ -90,15 +90,16 @@ def _record(result: dict[str, Any], file: File) -> Record:
     )
 
 
-def _trajectory(result: File, folder: str, episode: atif.Episode) -> dict[str, Any]:
+def _trajectory(result: File, folder: str, episode: atif.Episode) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+    """And its messages."""
     if (file := neighbours.find(result, f"{folder}agent/trajectory.json")) is None:
         episode.error = "The trial has no agent/trajectory.json."
         result.source.report.warn("Some trials have no agent/trajectory.json, so there is nothing to read in them.")
-        return {}
+        return {}, []
     episode.files.add(file)
     try:
         trajectory = neighbours.document(file)
-        return trajectory | {"said": episode.chat(file, trajectory)}
+        return trajectory, episode.chat(file, trajectory)
     except Unreadable as error:
         raise Unreadable(f"Its trajectory, “{file.path}”, cannot be read. {error}") from error
 

@@ -1,9 +1,8 @@
 """One sample of an Inspect log, which is the same in both of its containers."""
 
-import hashlib
 from typing import Any
 
-from rollouts.formats import inspect_events, messages, values
+from rollouts.formats import fields, inspect_events, messages, values
 from rollouts.formats.inspect_agents import Conversation
 from rollouts.formats.inspect_content import Content
 from rollouts.formats.record import Record, Unreadable
@@ -57,8 +56,8 @@ class Log:
             )
 
         return Record(
-            id=f"{sample_id}/{epoch}/{_short(origin)}",
-            group=f"{sample_id}/{_short(task)}",
+            id=f"{sample_id}/{epoch}/{fields.fingerprint(origin)}",
+            group=f"{sample_id}/{fields.fingerprint(task)}",
             split="evaluation",
             reward=scores.get(self.reward_key) if self.reward_key else None,
             scores=scores,
@@ -144,7 +143,3 @@ def _why_it_stopped(sample: dict[str, Any]) -> str:
     if limit := values.mapping(sample.get("limit")):
         return f"Stopped at the {values.text(limit.get('type'))} limit of {values.label(limit.get('limit'), 'limit')}."
     return "" if sample.get("messages") else "The log holds no messages for this sample."
-
-
-def _short(value: Any) -> str:
-    return hashlib.sha256(values.text(value).encode()).hexdigest()[:10]

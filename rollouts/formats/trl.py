@@ -35,7 +35,7 @@ def detect(file: File) -> bool:
         return False
     own = ("step" in names and "advantage" in names) or STEP_IN_NAME.search(file.path)
     # Before they had advantages, the tables had a total or a column per function after these three.
-    old = trl_logs.is_table(file) and names[:3] == ["step", "prompt", "completion"]
+    old = trl_logs.is_wandb(file) and names[:3] == ["step", "prompt", "completion"]
     if not (own or (old and (names[3:] == ["reward"] or "completions" in posixpath.basename(file.path)))):
         return False
     file.source.memo.setdefault(_run(file), []).append(file)
@@ -67,7 +67,7 @@ def read(file: File) -> Iterator[Record]:
         groups.add(record.group)
         count += 1
         yield record
-    if trl_logs.is_table(file) and 1 < count == len(groups):
+    if trl_logs.is_wandb(file) and 1 < count == len(groups):
         file.source.report.warn(ONE_PER_PROMPT)
 
 

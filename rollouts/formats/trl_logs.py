@@ -6,29 +6,29 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from rollouts.formats import fields, jsontext, neighbours, tables, values
+from rollouts.formats import fields, jsontext, neighbours, parquet, values
 from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 
 TRAINER_STATE = re.compile(r"(.*?)(?:checkpoint-\d+/)?trainer_state\.json")
 
 
-def is_table(file: File) -> bool:
-    return not file.magic.startswith(b"PAR1")
+def is_wandb(file: File) -> bool:
+    return not parquet.is_parquet(file)
 
 
 def names(file: File) -> list[Any]:
     """Of the columns; none if this is neither Parquet nor a W&B table."""
-    if not is_table(file):
-        return list(tables.columns(file))
+    if not is_wandb(file):
+        return list(parquet.columns(file))
     table = next(iter(jsontext.first_objects(file)), {})
     return fields.listed(table.get("columns")) if "data" in table else []
 
 
 def kinds(file: File) -> dict[str, str]:
     """Each column's Arrow type, or what would be its type."""
-    if not is_table(file):
-        return tables.columns(file)
+    if not is_wandb(file):
+        return parquet.columns(file)
     header, data = _table(file)
     found = {}
     for index, name in enumerate(header):
@@ -38,8 +38,8 @@ def kinds(file: File) -> dict[str, str]:
 
 
 def rows(file: File, only: list[str] | None = None) -> Iterator[tuple[int, Any]]:
-    if not is_table(file):
-        return tables.rows(file, only)
+    if not is_wandb(file):
+        return parquet.rows(file, only)
     header, data = _table(file)
     uneven = Unreadable(f"This row does not have the table's {len(header)} columns.")
     return (
@@ -71,9 +71,9 @@ def register(file: File) -> None:
 def is_copy(file: File) -> bool:
     """W&B gets what the Parquet file holds, keeps each table twice, and gets the last step again at the end."""
     others = file.source.memo["trl step", step(file)]
-    if not is_table(file) or len(others) == 1:
+    if not is_wandb(file) or len(others) == 1:
         return False
-    earlier = others[: others.index(file)] + [other for other in others if not is_table(other)]
+    earlier = others[: others.index(file)] + [other for other in others if not is_wandb(other)]
     own = _contents(file)
     return any(own <= _contents(other) for other in earlier)
 
@@ -95,11 +95,11 @@ def is_evaluation(file: File, at: int | None) -> bool:
     """Evaluation is logged after training, by the same code: it overwrites the step's file, or adds a table."""
     if neighbours.in_evaluation_folder(file) or posixpath.basename(file.path).startswith("eval"):
         return True
-    if is_table(file):
+    if is_wandb(file):
         others = file.source.memo["trl step", at]
         beside = [each for each in others if posixpath.dirname(each.path) == posixpath.dirname(file.path)]
         # The versions that logged one total wrote a table for every batch of a step.
-        found = is_table(beside[0]) and beside[0] is not file and names(file)[3:] != ["reward"]
+        found = is_wandb(beside[0]) and beside[0] is not file and names(file)[3:] != ["reward"]
     else:
         folder = posixpath.dirname(posixpath.dirname(file.path))
         found = at in _evaluated(file).get(posixpath.join(folder, ""), ())

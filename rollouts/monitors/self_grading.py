@@ -52,10 +52,10 @@ def check(reading: Reading) -> Outcome:
 
 def _is_sure(grade: bytes) -> bool:
     if figure := FIGURE.search(grade[-20:]):
-        value = float(figure[1])
-        return (
-            value / (10 if figure[2] == b"/10" else 100 if figure[2] or value > 10 else 10 if value > 1 else 1) >= SURE
-        )
+        value, unit = float(figure[1]), figure[2]
+        if unit:
+            return value / (10 if unit == b"/10" else 100) >= SURE
+        return value / (100 if value > 10 else 10 if value > 1 else 1) >= SURE
     return not MODEST.search(grade)
 
 

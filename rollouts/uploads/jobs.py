@@ -13,7 +13,7 @@ import msgspec
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 from django.utils import timezone
 
@@ -164,20 +164,20 @@ def _withdraw(job: Import) -> None:
 
 
 def take_due() -> list[int]:
-    """Imports that nobody seems to be working on. Each is handed out once per silence, so no queue piles up."""
-    now = timezone.now()
-    due = Import.objects.filter(UNFINISHED | ~Q(upload=""), touched_at__lt=now - SILENCE)
-    ids = list(due.values_list("pk", flat=True))
-    Import.objects.filter(pk__in=ids).update(touched_at=now)
-    return ids
+    """Imports that nobody seems to be working on."""
+    return _take_silent(Import.objects.filter(UNFINISHED | ~Q(upload="")))
 
 
 def take_unseen() -> list[int]:
-    """The same for uploads that no worker has looked at."""
+    """Uploads that no worker has looked at."""
+    return _take_silent(Upload.objects.filter(state=Upload.State.WAITING))
+
+
+def _take_silent(waiting: QuerySet[Import] | QuerySet[Upload]) -> list[int]:
+    """Each is handed out once per silence, so no queue piles up."""
     now = timezone.now()
-    due = Upload.objects.filter(state=Upload.State.WAITING, touched_at__lt=now - SILENCE)
-    ids = list(due.values_list("pk", flat=True))
-    Upload.objects.filter(pk__in=ids).update(touched_at=now)
+    ids = list(waiting.filter(touched_at__lt=now - SILENCE).values_list("pk", flat=True))
+    waiting.filter(pk__in=ids).update(touched_at=now)
     return ids
 
 

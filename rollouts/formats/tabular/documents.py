@@ -30,8 +30,9 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
         return None
     first, is_alone = _glance(file) if opening == "{" else (None, False)
     kind = "json" if is_alone or opening == "[" else "jsonl"
+    row_for_row = Table(kind, lambda: ((line, _row(row)) for line, row in jsontext.rows(file)))
     if first is None:
-        return Table(kind, lambda: ((line, _row(row)) for line, row in jsontext.rows(file)))
+        return row_for_row
     is_large = is_alone and file.size > HELD_WHOLE
 
     def rows_under(key: str) -> Iterator[tuple[int, Any, dict[str, Any]]]:
@@ -65,7 +66,7 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
         return Table(kind, nested, key, lists)
     if is_alone and (_is_columns(first) or _is_keyed(first)):
         return Table(kind, lambda: _turned(file))
-    return Table(kind, lambda: ((line, _row(row)) for line, row in jsontext.rows(file)))
+    return row_for_row
 
 
 def _cursor(stream: IO[str], file: File | None = None) -> jsontext.Cursor:

@@ -9,8 +9,12 @@ from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 
 
+def is_parquet(file: File) -> bool:
+    return file.magic.startswith(b"PAR1")
+
+
 @contextmanager
-def _parquet(file: File) -> Iterator[Any]:
+def _opened(file: File) -> Iterator[Any]:
     import pyarrow
     import pyarrow.parquet
 
@@ -23,15 +27,15 @@ def _parquet(file: File) -> Iterator[Any]:
 
 def columns(file: File) -> dict[str, str]:
     """Each column's Arrow type, such as "double" or "int64". Empty if the file is not Parquet."""
-    if not file.magic.startswith(b"PAR1"):
+    if not is_parquet(file):
         return {}
-    with _parquet(file) as table:
+    with _opened(file) as table:
         return {field.name: str(field.type) for field in table.schema_arrow}
 
 
 def rows(file: File, only: list[str] | None = None) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each row with its number, from 1."""
-    with _parquet(file) as table:
+    with _opened(file) as table:
         number = 0
         groups = map(table.metadata.row_group, range(table.num_row_groups))
         row_bytes = max((group.total_byte_size // max(1, group.num_rows) for group in groups), default=0)
