@@ -6,11 +6,11 @@ from typing import get_args
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from accounts.access import current_vettings
 from accounts.models import User
 from curriculum.course.lessons import Chart, Lesson
 from curriculum.course.models import FinishedLesson, LessonTry
 from curriculum.course.reading import load_course
+from curriculum.domains import EVERYONE, domains_of
 from reviews.models import Pause
 
 
@@ -64,13 +64,12 @@ class Progress:
 def progress_of(user: User, pause: Pause | None = None) -> Progress:
     lessons = load_course().lessons
     if pause:
-        domains = [pause.domain.name]
+        wanted = {EVERYONE, pause.domain.name.casefold()}
         # A pause that no chart caused gets the general refresher.
         chart = pause.chart if pause.chart in get_args(Chart) else "any_error"
         lessons = [lesson for lesson in lessons if chart in lesson.heading.refresher]
     else:
-        domains = list(current_vettings().filter(user=user).values_list("domain__name", flat=True))
-    wanted = {"", *(name.casefold() for name in domains)}
+        wanted = domains_of(user)
     finished = FinishedLesson.objects.filter(user=user, pause=pause).values_list("lesson", flat=True)
     return Progress(user, pause, [one for one in lessons if one.heading.domain.casefold() in wanted], set(finished))
 

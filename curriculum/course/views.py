@@ -6,18 +6,18 @@ from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.http import Request
-from accounts.models import Domain
 from curriculum.course.access import access_lesson, access_progress, lessons_to_preview
 from curriculum.course.actions import finish_lesson, try_exercise
 from curriculum.course.lessons import Check
 from curriculum.course.pages import Refused, show_lesson
 from curriculum.course.path import stage_of
 from curriculum.course.reading import load_course
+from curriculum.domains import known_domains
 
 
 def overview(request: Request, public_id: UUID | None = None) -> HttpResponse:
     progress = access_progress(request.user, public_id)
-    domains = {name.casefold() for name in Domain.objects.values_list("name", flat=True)}
+    domains = known_domains()
     context = {
         "progress": progress,
         "rows": [(lesson, progress.url_of(lesson), lesson.key in progress.finished) for lesson in progress.lessons],

@@ -12,13 +12,12 @@ from accounts.actions.rules import check_second_person
 from accounts.models import Qualification, User
 from accounts.notifications.actions import notify
 from accounts.trail import record
-from curriculum.course.progress import has_finished_lessons
 from curriculum.exam.access import questions_for, tries_overseen_by
 from curriculum.exam.bank import cases_for
 from curriculum.exam.cases import Case
 from curriculum.exam.marking import draw
 from curriculum.exam.models import Answer, Question, Sitting
-from curriculum.exam.progress import ExamState, Stage, exam_state
+from curriculum.exam.progress import Stage, state_of
 from reviews.actions.drafts import Edit
 from reviews.judgement import Judgement
 
@@ -28,10 +27,6 @@ REFUSALS = {
     Stage.EXHAUSTED: "You have used all your tries. An admin can allow another.",
     Stage.PASSED: "You have already passed.",
 }
-
-
-def state_of(user: User) -> ExamState:
-    return exam_state(user, lessons_finished=has_finished_lessons(user))
 
 
 @transaction.atomic

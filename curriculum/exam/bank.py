@@ -12,8 +12,9 @@ import msgspec
 import yaml
 from django.core.exceptions import ValidationError
 
-from accounts.models import Domain, User
-from curriculum.course.folders import content_folders
+from accounts.models import User
+from curriculum.course.folders import BUILT_IN, content_folders
+from curriculum.domains import domains_of, known_domains
 from curriculum.exam.cases import Case, CaseFile, Scope, Topic, VerdictName
 from curriculum.plain_yaml import explain, read_yaml
 from reviews.quotes import quote_pasted
@@ -32,8 +33,7 @@ class Bank:
 
 def cases_for(user: User, kind: str) -> list[Case]:
     """The general cases, and those of the person's own domains."""
-    domains = user.vettings.filter(withdrawn_at=None).values_list("domain__name", flat=True)
-    wanted = {"", *(name.casefold() for name in domains)}
+    wanted = domains_of(user)
     return [case for case in load(kind).cases if case.domain.casefold() in wanted]
 
 
@@ -43,13 +43,13 @@ def problems() -> list[str]:
 
 def unknown_domains() -> list[str]:
     """Named by a file but not by the site, so that nobody gets their cases."""
-    known = {"", *(name.casefold() for name in Domain.objects.values_list("name", flat=True))}
+    known = known_domains()
     return sorted({case.domain for kind in KINDS for case in load(kind).cases if case.domain.casefold() not in known})
 
 
 def problems_in(folder: Path) -> list[str]:
     """Of a lab's folder, read beside the cases that come with the course."""
-    return [problem for kind in KINDS for problem in load(kind, [content_folders()[0], folder]).problems]
+    return [problem for kind in KINDS for problem in load(kind, [BUILT_IN, folder]).problems]
 
 
 def load(kind: str, folders: list[Path] | None = None) -> Bank:

@@ -9,10 +9,13 @@ from django.db.models import Count
 from django.utils import timezone
 
 from accounts.models import Qualification, User
+from curriculum.course.progress import has_finished_lessons
+from curriculum.exam.marking import LENGTH, PASS_MARK
 from curriculum.exam.models import Sitting
 
 TRIES = 3
 WAIT = timedelta(hours=24)
+RULES = {"length": LENGTH, "pass_mark": PASS_MARK, "tries": TRIES}  # For pages to state.
 
 
 class Stage(StrEnum):
@@ -74,3 +77,7 @@ def exam_state(user: User, *, lessons_finished: bool) -> ExamState:
     if timezone.now() < last.finished_at + WAIT:
         return ExamState(Stage.WAITING, left, last.finished_at + WAIT)
     return ExamState(Stage.READY, left)
+
+
+def state_of(user: User) -> ExamState:
+    return exam_state(user, lessons_finished=has_finished_lessons(user))

@@ -15,9 +15,10 @@ from accounts.access import current_qualifications
 from accounts.models import AuditEvent, Domain, Notification, Vetting
 from curriculum.course.models import FinishedLesson
 from curriculum.course.progress import progress_of
-from curriculum.exam.actions import allow_another_try, answer_question, start_exam, state_of
+from curriculum.exam.actions import allow_another_try, answer_question, start_exam
+from curriculum.exam.bank import cases_for
 from curriculum.exam.models import Answer, Sitting
-from curriculum.exam.progress import Stage
+from curriculum.exam.progress import Stage, state_of
 from curriculum.exam.simulated import judgement_of, sit
 from tests.cast import make_admin, make_user
 from tests.curriculum.test_exam_bank import LAB_FILE, lab_folder
@@ -192,6 +193,15 @@ def test_a_domains_cases_go_to_its_experts_and_outlive_their_file(learner, tmp_p
         case = question.drawn
         answer_question(actor=dentist, question=question, judgement=judgement_of(case, case.attempt.verdict))
     assert state_of(dentist).stage == Stage.PASSED
+
+
+def test_an_expired_vetting_brings_no_cases_since_it_brings_no_lessons(tmp_path, monkeypatch):
+    monkeypatch.setenv("AUDITPLATFORM_COURSE_FOLDER", str(lab_folder(tmp_path, LAB_FILE)))
+    dentist = make_user()
+    Vetting.objects.create(user=dentist, domain=Domain.objects.create(name="dentistry"), approved_by=make_admin())
+    assert {case.domain for case in cases_for(dentist, "exam")} == {"", "Dentistry"}
+    dentist.vettings.update(expires_at=timezone.now() - timedelta(days=1))
+    assert {case.domain for case in cases_for(dentist, "exam")} == {""}
 
 
 def test_the_admin_is_told_of_cases_that_nobody_gets(client, tmp_path, monkeypatch):

@@ -6,11 +6,10 @@ from django.shortcuts import render
 from accounts.http import Request
 from accounts.refusals import refusals_as_messages
 from curriculum.course.progress import has_finished_lessons
-from curriculum.exam import marking
 from curriculum.exam.access import due_question
-from curriculum.exam.actions import start_exam, start_practice, state_of
+from curriculum.exam.actions import start_exam, start_practice
 from curriculum.exam.models import Sitting
-from curriculum.exam.progress import TRIES, WAIT, practice_state
+from curriculum.exam.progress import RULES, WAIT, practice_state, state_of
 from curriculum.exam.views.questions import onward
 
 
@@ -44,7 +43,7 @@ def exam(request: Request) -> HttpResponse:
         "position": due and due.position,
         # Totals only: which answers were wrong would give those cases away.
         "tries": [{"at": one.finished_at, "passed": one.passed, "marks": one.marks()} for one in finished],
-        "rules": {"length": marking.LENGTH, "pass_mark": marking.PASS_MARK, "tries": TRIES},
+        "rules": RULES,
         "wait_hours": round(WAIT.total_seconds() / 3600),
     }
     return render(request, "curriculum/exam/exam.html", context)

@@ -12,10 +12,10 @@ from accounts.http import Request
 from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages
 from accounts.views.guards import admins_only
-from curriculum.exam import bank, marking
+from curriculum.exam import bank
 from curriculum.exam.access import tries_overseen_by
 from curriculum.exam.actions import allow_another_try
-from curriculum.exam.progress import TRIES
+from curriculum.exam.progress import RULES
 
 
 @admins_only
@@ -31,7 +31,7 @@ def tries(request: Request) -> HttpResponse:
     )
     context = {
         "page": requested_page(request, listed, 30),
-        "rules": {"length": marking.LENGTH, "pass_mark": marking.PASS_MARK, "tries": TRIES},
+        "rules": RULES,
         "problems": bank.problems(),
         "unknown_domains": bank.unknown_domains(),
     }
