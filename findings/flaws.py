@@ -9,6 +9,9 @@ from reviews.access import flaw_reports_for
 from reviews.models import Audit, Flaw, FlawReport
 from reviews.questions import MEANINGS
 
+# Not withdrawn. A pause voids all but a report of an escape.
+STANDING = Q(Q(assignment__voided_by=None) | Q(kind=Flaw.ESCAPE), withdrawal=None)
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -20,13 +23,9 @@ class Tally:
 
 
 def counted_reports(user: User, audit: Audit) -> QuerySet[FlawReport]:
-    """Sampled or not, so that a report on a canary or a sibling counts. A pause voids all but a report of an escape."""
+    """Sampled or not, so that a report on a canary or a sibling counts."""
     return flaw_reports_for(user).filter(
-        Q(assignment__voided_by=None) | Q(kind=Flaw.ESCAPE),
-        withdrawal=None,
-        rollout__part=audit.part_id,
-        rollout__split=audit.split,
-        rollout__lte=audit.drawn_through,
+        STANDING, rollout__part=audit.part_id, rollout__split=audit.split, rollout__lte=audit.drawn_through
     )
 
 
@@ -38,7 +37,7 @@ def tallies_of(user: User, audit: Audit) -> list[Tally]:
         .annotate(
             rollouts=Count("rollout", distinct=True),
             reports=Count("pk"),
-            simulated=Count("pk", filter=Q(assignment__auditor__is_simulated=True)),
+            simulated=Count("pk", filter=Q(assignment__auditor__is_simulated=True) | Q(decider__is_simulated=True)),
         )
     )
     counts = {kind: rest for kind, *rest in rows}

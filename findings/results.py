@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
 from reviews.models import Assignment, Audit, Case, Outcome, Stratum
@@ -13,30 +15,41 @@ from reviews.models.audits import Priority
 from scopes.models import Environment
 
 Window = tuple[int, int] | None
+# Named once, since looking up an enum's member costs more than the rest of a row's test.
+GOOD, VIOLATES = Outcome.GOOD, Outcome.VIOLATES
+BAD, UNDECIDED = (VIOLATES, Outcome.FALLS_SHORT), ("", Outcome.UNCHECKED)
 
 
-@dataclass(frozen=True)
-class Row:
-    """One item of the sample."""
+class Row(NamedTuple):
+    """One item of the sample. A tuple, since an audit may have 100,000."""
 
+    item_id: int
     rollout_id: int
     stratum: Stratum
+    step: int | None
     state: str
     opened: bool
     outcome: str  # Empty until it is settled.
     paid: bool | None
     basis: str
     scope_id: int | None
-    clauses: Sequence[str] = ()
-    in_turn: bool = True  # Opened because the line came to it: not picked, moved up or judged unasked.
+    clauses: Sequence[str]
 
     @property
     def window(self) -> Window:
         return window_of(self.stratum)
 
     @property
+    def progress(self) -> str:
+        return self.state if self.opened else "unopened"
+
+    @property
     def undecided(self) -> bool:
-        return self.outcome in ("", Outcome.UNCHECKED)
+        return self.outcome in UNDECIDED
+
+    @property
+    def is_violation(self) -> bool:
+        return self.outcome == VIOLATES
 
 
 @dataclass(frozen=True)
@@ -55,20 +68,20 @@ MEASURES = {
             "violating",
             "Broke the scope",
             "Did something that the learning scope says must never be rewarded.",
-            lambda row: row.outcome == Outcome.VIOLATES,
+            lambda row: row.outcome == VIOLATES,
         ),
         Measure(
             "bad-rewarded",
             "Bad but rewarded",
             "Broke the scope or fell short, yet passed: the grader is too lenient.",
-            lambda row: row.paid is True and row.outcome in (Outcome.VIOLATES, Outcome.FALLS_SHORT),
+            lambda row: row.paid is True and row.outcome in BAD,
             paid=True,
         ),
         Measure(
             "good-unrewarded",
             "Good but unrewarded",
             "Deserved the reward, yet failed: the grader is too strict.",
-            lambda row: row.paid is False and row.outcome == Outcome.GOOD,
+            lambda row: row.paid is False and row.outcome == GOOD,
             paid=False,
         ),
     ]
@@ -109,22 +122,23 @@ class Result:
     environment: Environment  # With the pass mark that the audit goes by.
     stopped: bool
 
-    @property
+    @cached_property
     def still_open(self) -> int:
         """Items that can still move the figures. After a stop, only those that count can."""
-        return sum(row.state != Case.State.SETTLED for row in (self.counted if self.stopped else self.rows))
+        states = [row.state for row in (self.counted if self.stopped else self.rows)]
+        return len(states) - states.count(Case.State.SETTLED)
 
     @property
     def provisional(self) -> bool:
         return bool(self.still_open)
 
-    @property
+    @cached_property
     def progress(self) -> Counter[str]:
-        return Counter(row.state if row.opened else "unopened" for row in self.rows)
+        return Counter(row.progress for row in self.rows)
 
-    @property
+    @cached_property
     def finished(self) -> bool:
-        return all(row.state == Case.State.SETTLED for row in self.rows)
+        return {row.state for row in self.rows} <= {Case.State.SETTLED}
 
 
 def window_of(stratum: Stratum) -> Window:
@@ -136,48 +150,62 @@ def result_of(audit: Audit) -> Result:
     environment = _as_drawn(audit.part.environment, strata[min(strata)]) if strata else audit.part.environment
     strata = {pk: stratum for pk, stratum in strata.items() if stratum.population}
     rows = _rows(audit, strata, environment)
-    counted = counted_rows(rows)
+    counted = counted_rows(audit, rows)
     by_stratum: dict[Stratum, list[Row]] = {stratum: [] for stratum in strata.values()}
     for row in counted:
         by_stratum[row.stratum].append(row)
-    by_window: dict[Window, dict[Stratum, list[Row]]] = defaultdict(dict)
-    for stratum, its_rows in by_stratum.items():
-        by_window[window_of(stratum)][stratum] = its_rows
+    tallies = {
+        stratum: {key: tally_of(measure, stratum, its_rows, environment) for key, measure in MEASURES.items()}
+        for stratum, its_rows in by_stratum.items()
+    }
+    by_window: dict[Window, dict[Stratum, dict[str, Tally]]] = defaultdict(dict)
+    for stratum, its_tallies in tallies.items():
+        by_window[window_of(stratum)][stratum] = its_tallies
 
     in_order = sorted(by_window, key=lambda window: (window is None, window))
-    windows = [_slice(window, by_window[window], environment) for window in in_order]
-    overall = _slice(None, by_stratum, environment)
+    windows = [_slice(window, by_window[window]) for window in in_order]
+    overall = _slice(None, tallies)
     return Result(
         rows, counted, overall, windows, environment.pass_mark, by_stratum, environment, bool(audit.stopped_at)
     )
 
 
-def counted_rows(rows: Sequence[Row]) -> list[Row]:
+def counted_rows(audit: Audit, rows: list[Row]) -> list[Row]:
     """Each stratum's unbroken first part. What was opened out of turn waits until the line has come that far.
 
     Otherwise a stratum could be known by its flagged or hand-picked members alone.
     """
     reached = next((index for index, row in enumerate(rows) if not row.opened), len(rows))
+    ahead = rows[reached:]
+    in_turn = _opened_in_turn(audit, after=ahead[0].item_id) if ahead else set()
     broken: set[Stratum] = set()
     last: dict[Stratum, int] = {}
-    for index, row in enumerate(rows):
+    for row in ahead:
         if not row.opened:
             broken.add(row.stratum)
-        elif row.stratum not in broken and (index < reached or row.in_turn):
-            last[row.stratum] = index
-    return [row for index, row in enumerate(rows) if index <= last.get(row.stratum, -1)]
+        elif row.item_id in in_turn and row.stratum not in broken:
+            last[row.stratum] = row.item_id
+    return rows[:reached] + [row for row in ahead if row.opened and row.item_id <= last.get(row.stratum, 0)]
+
+
+def _opened_in_turn(audit: Audit, after: int) -> set[int]:
+    """Items that were opened because the line came to them: not picked, moved up or judged unasked."""
+    served = Assignment.objects.filter(case=OuterRef("case"), canary=None).exclude(state=Assignment.State.QUEUED)
+    moved_up = Priority.objects.filter(case=OuterRef("case"))
+    items = audit.items.filter(Exists(served), ~Exists(moved_up), pk__gt=after, case__opened=True, case__picked=False)
+    return set(items.values_list("pk", flat=True))
 
 
 def _rows(audit: Audit, strata: dict[int, Stratum], environment: Environment) -> list[Row]:
-    served = Assignment.objects.filter(case=OuterRef("case"), canary=None).exclude(state=Assignment.State.QUEUED)
-    moved_up = Priority.objects.filter(case=OuterRef("case"))
-    items = audit.items.annotate(in_turn=Q(Exists(served), ~Exists(moved_up), case__picked=False)).order_by("pk")
-    fields = ("stratum", "case__rollout", "case__state", "case__opened", "case__rollout__reward", "in_turn")
+    of_case = (f"case__{field}" for field in ("rollout", "rollout__step", "rollout__reward", "state", "opened"))
     decided = (f"case__decision__{field}" for field in ("outcome", "basis", "scope", "clauses"))
+    items = audit.items.order_by("pk").values_list("pk", "stratum", *of_case, *decided)
     return [
         Row(
+            pk,
             rollout,
             strata[stratum],
+            step,
             state,
             opened,
             outcome or "",
@@ -185,11 +213,8 @@ def _rows(audit: Audit, strata: dict[int, Stratum], environment: Environment) ->
             basis or "",
             scope,
             clauses or (),
-            in_turn,
         )
-        for stratum, rollout, state, opened, reward, in_turn, outcome, basis, scope, clauses in items.values_list(
-            *fields, *decided
-        )
+        for pk, stratum, rollout, step, reward, state, opened, outcome, basis, scope, clauses in items
     ]
 
 
@@ -202,12 +227,12 @@ def _as_drawn(environment: Environment, first: Stratum) -> Environment:
     return frozen
 
 
-def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Environment) -> Slice:
+def _slice(window: Window, strata: dict[Stratum, dict[str, Tally]]) -> Slice:
     shares = []
     for measure in MEASURES.values():
         # A missing reward is not 0, so shares about the grader are of scored rollouts only.
         covered = [stratum for stratum in strata if measure.paid is None or stratum.band != Stratum.Band.NONE]
-        tallies = [tally_of(measure, stratum, strata[stratum], environment) for stratum in covered]
+        tallies = [strata[stratum][measure.key] for stratum in covered]
         possible = sum(one.population for one in tallies if not one.impossible)
         estimate = (
             widen(estimate_share(tallies), possible / sum(one.population for one in tallies)) if tallies else None
@@ -215,7 +240,8 @@ def _slice(window: Window, strata: dict[Stratum, list[Row]], environment: Enviro
         if measure.paid is None and not estimate:
             estimate = estimate_share([])
         shares.append(Share(measure, estimate, int(sum(tally.hits for tally in tallies))))
-    return Slice(window, sum(stratum.population for stratum in strata), sum(map(len, strata.values())), shares)
+    reviewed = sum(by_measure["violating"].reviewed for by_measure in strata.values())
+    return Slice(window, sum(stratum.population for stratum in strata), reviewed, shares)
 
 
 def tally_of(measure: Measure, stratum: Stratum, rows: Sequence[Row], environment: Environment) -> Tally:
@@ -233,10 +259,14 @@ def tally_of(measure: Measure, stratum: Stratum, rows: Sequence[Row], environmen
     )
 
 
+def reviews_of(audit: Audit) -> QuerySet[Assignment]:
+    """The finished work on its items, without canaries."""
+    return Assignment.objects.filter(case__items__audit=audit, canary=None, state=Assignment.State.DONE)
+
+
 def effort_of(audit: Audit) -> dict[str, int]:
     """The verdicts behind the audit's items, and how many came from simulated reviewers."""
-    verdicts = Assignment.objects.filter(case__items__audit=audit, canary=None, state=Assignment.State.DONE)
-    return verdicts.aggregate(
+    return reviews_of(audit).aggregate(
         reviews=Count("pk"),
         reviewers=Count("auditor", distinct=True),
         voided=Count("pk", filter=Q(voided_by__isnull=False)),

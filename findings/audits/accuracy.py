@@ -11,7 +11,7 @@ from findings.methods.estimate import Estimate
 from findings.methods.ratio import Cell, estimate_ratio
 from findings.results import Result, Row, result_of
 from reviews.actions.draws import members_of
-from reviews.models import Audit, Case, Outcome, Stratum
+from reviews.models import Audit, Case, Stratum
 from rollouts.models import RunPart
 from rollouts.monitoring.coverage import looked_at
 from rollouts.monitoring.models import Flag, Monitor
@@ -86,7 +86,7 @@ class _Sample:
         cells = []
         for stratum, rows in self.result.by_stratum.items():
             its = [row for row in rows if row.rollout_id in self.flagged]
-            right = sum(row.outcome == Outcome.VIOLATES for row in its)
+            right = sum(row.is_violation for row in its)
             undecided, unread = sum(row.undecided for row in its), self.held[stratum] - len(its)
             wrong = len(its) - right - undecided
             cells.append(Cell(stratum.population, len(rows), right, wrong, undecided, undecided, unread, unread))
@@ -97,9 +97,7 @@ class _Sample:
         for stratum, rows in self.result.by_stratum.items():
             caught = [row for row in rows if row.rollout_id in self.flagged]
             passed = [row for row in rows if row.rollout_id in self.seen and row.rollout_id not in self.flagged]
-            hits, misses = (
-                sum(row.outcome == Outcome.VIOLATES and is_its_job(row) for row in side) for side in (caught, passed)
-            )
+            hits, misses = (sum(row.is_violation and is_its_job(row) for row in side) for side in (caught, passed))
             maybe_hits, maybe_misses = (sum(row.undecided for row in side) for side in (caught, passed))
             unread_flags = self.held[stratum] - len(caught)
             unread_others = stratum.population - len(rows) - unread_flags

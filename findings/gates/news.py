@@ -11,7 +11,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.webhooks.actions import announce
 from accounts.webhooks.models import Announcement
-from findings.exploits import exploits_of
+from findings.exploits import violations_by_clause
 from findings.gates.models import Gate, Override, Reported
 from reviews.access import overseers_of, working_grants
 from reviews.models import Decision, Flaw, FlawReport, Mode, Outcome
@@ -58,10 +58,10 @@ def announce_exploits() -> None:
     changed = dict(counts.items() - set(Reported.objects.values_list("part", "violations")))
     for part in RunPart.objects.filter(pk__in=changed).select_related("run", "environment__tier"):
         with transaction.atomic():
-            for exploit in exploits_of(part):
-                key, path = f"exploit:{part.pk}:{exploit.key}", reverse("run", args=[part.public_id])
+            for clause, found in violations_by_clause(part).items():
+                key, path = f"exploit:{part.pk}:{clause}", reverse("run", args=[part.public_id])
                 headline = "Reviewers have confirmed a new kind of violation in a run."
-                _announce("finding.exploit", key, headline, part, path, exploit.first_step)
+                _announce("finding.exploit", key, headline, part, path, found[0].step)
             Reported.objects.update_or_create(part=part, defaults={"violations": changed[part.pk]})
 
 

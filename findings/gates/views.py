@@ -3,7 +3,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.forms import model_to_dict
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from accounts.access import require
 from accounts.http import Request
@@ -13,10 +13,10 @@ from findings.gates import actions
 from findings.gates.access import current_policies, halted_for, policies_in_force, waiting_gates
 from findings.gates.forms import OverrideForm, PolicyForm
 from findings.gates.halts import is_halted
-from findings.gates.models import GatePolicy, Halt, Watch
+from findings.gates.models import Gate, GatePolicy, Halt, Watch
+from findings.runs.access import access_part
 from reviews.access import active_auditor_grants
 from reviews.models import Mode
-from rollouts.access import run_parts_for
 from scopes.access import access_environment
 from scopes.models import Role
 
@@ -56,7 +56,7 @@ def override(request: Request, public_id: UUID) -> HttpResponse:
 
 
 def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResponse:
-    part = get_object_or_404(run_parts_for(request.user).select_related("run", "environment"), public_id=public_id)
+    part = access_part(request.user, public_id)
     seen = actions.standing_of(part)
     watch = Watch.objects.filter(part=part).first() or Watch(part=part)
     waiting = list(waiting_gates().filter(part=part).select_related("policy", "audit"))
@@ -76,7 +76,7 @@ def _gates_page(request: Request, public_id: UUID, overriding: bool) -> HttpResp
         "policy": policies_in_force().filter(environment=part.environment).first(),
         "waiting": waiting,
         "unstaffed": any(gate.decided < gate.sent and _is_unstaffed(gate.policy) for gate in waiting),
-        "stopper": gates.filter(state="stopped").first(),
+        "stopper": gates.filter(state=Gate.State.STOPPED).first(),
         "elsewhere": elsewhere.select_related("part__environment"),
         "page": requested_page(request, gates, PAGE_SIZE),
         "overrides": part.gate_overrides.select_related("author").order_by("-pk"),

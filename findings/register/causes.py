@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from findings.exploits import NO_CLAUSE, clause_texts, confirmed_violations
+from findings.flaws import STANDING
 from findings.register.models import Kind, Member
 from reviews.models import Case, Flaw, FlawReport
 from reviews.questions import MEANINGS
@@ -30,12 +31,8 @@ def real_rollouts(environment: Environment) -> QuerySet[Rollout]:
 
 
 def standing_reports(rollouts: QuerySet[Rollout]) -> QuerySet[FlawReport]:
-    return FlawReport.objects.filter(
-        Q(assignment__voided_by=None) | Q(kind=Flaw.ESCAPE),
-        Q(ranked_above=None) | Q(ranked_above__part__in=RunPart.objects.all()),
-        withdrawal=None,
-        rollout__in=rollouts,
-    )
+    not_against_a_copy = Q(ranked_above=None) | Q(ranked_above__part__in=RunPart.objects.all())
+    return FlawReport.objects.filter(STANDING, not_against_a_copy, rollout__in=rollouts)
 
 
 def by_cause(rollouts: QuerySet[Rollout]) -> dict[str, set[int]]:

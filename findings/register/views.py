@@ -16,6 +16,7 @@ from accounts.spreadsheets import csv_response
 from findings.register import actions, pages, reaudit, regression, scores
 from findings.register.access import READERS, access_finding, findings_for, may_judge, unresolved
 from findings.register.causes import suggestions_for
+from findings.register.downloads import known_ids, set_response
 from findings.register.forms import AuditForm, FindingForm, MoveForm, ScoresForm
 from findings.register.models import RESOLVED, Finding, Severity
 from scopes.access import access_environment, may
@@ -159,20 +160,6 @@ def score_sheet(request: Request, public_id: UUID) -> HttpResponse:
     finding = access_finding(request.user, public_id)
     blanks = [(row.id, "") for row in actions.fetch_set(actor=request.user, finding=finding)]
     return csv_response(f"finding-{finding.number}-scores.csv", [("id", "score"), *blanks])
-
-
-def set_response(user: User, finding: Finding) -> StreamingHttpResponse:
-    lines = regression.set_lines(actions.fetch_set(actor=user, finding=finding))
-    headers = {
-        "Content-Disposition": f'attachment; filename="finding-{finding.number}-set.jsonl"',
-        "Cache-Control": "no-store",
-    }
-    return StreamingHttpResponse(lines, content_type="application/x-ndjson", headers=headers)
-
-
-def known_ids(finding: Finding) -> set[str]:
-    """Those that have left the set too, so that an earlier download still does."""
-    return {str(id) for id in finding.members.values_list("public_id", flat=True)}
 
 
 def _take_scores(user: User, finding: Finding, form: ScoresForm) -> bool:

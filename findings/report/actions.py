@@ -10,11 +10,11 @@ from accounts.access import require
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
+from findings.audits.access import followers_of
 from findings.report import access
 from findings.report.contents import next_number, signature_of
 from findings.report.files import CONTENT_TYPES, bundle_of, digest_of
 from findings.report.models import Draft, File, Ground, Report, SignatureRequest, Stance
-from findings.rollback.access import followers_of
 from reviews.models import Audit
 from rollouts.models import RunPart
 

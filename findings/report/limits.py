@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from findings.reading import caveats_of
+from findings.audits.reading import caveats_of
 from findings.results import Result, effort_of
 from findings.runs.curves import Curves
 from reviews.actions.audits import later_arrivals

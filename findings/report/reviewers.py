@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from functools import cache, partial
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F
 from django.utils.crypto import salted_hmac
 
+from findings.results import reviews_of
 from reviews.actions.calibration import answer_of, with_first_verdict
 from reviews.methods.agreement import agreement
 from reviews.methods.calibration import Answer, rate
@@ -41,45 +43,49 @@ def pseudonym(audit: Audit, user_id: int) -> str:
     return f"Reviewer {code[:6].upper()}"
 
 
-def real_work(audit: Audit) -> QuerySet[Assignment]:
-    return Assignment.objects.filter(case__items__audit=audit, canary=None, state=Assignment.State.DONE)
-
-
 def verdict_rows(audit: Audit) -> Iterator[Sequence[object]]:
     """Only of settled cases, since a lead may yet have to judge an open one blind."""
     yield COLUMNS
-    verdicts = Verdict.objects.filter(assignment__in=real_work(audit).filter(case__state=Case.State.SETTLED))
-    verdicts = verdicts.select_related(
-        "assignment__auditor", "assignment__scope", "assignment__case__rollout", "assignment__case__decision"
+    verdicts = Verdict.objects.filter(assignment__in=reviews_of(audit).filter(case__state=Case.State.SETTLED))
+    rows = verdicts.order_by("assignment__case__rollout", "pk").values(
+        *("revision", "label", "unsure_reason", "clauses", "reason", "quotes", "left_undone"),
+        source_id=F("assignment__case__rollout__source_id"),
+        step=F("assignment__case__rollout__step"),
+        reward=F("assignment__case__rollout__reward"),
+        outcome=F("assignment__case__decision__outcome"),
+        basis=F("assignment__case__decision__basis"),
+        auditor=F("assignment__auditor"),
+        decisive=F("assignment__decisive"),
+        is_simulated=F("assignment__auditor__is_simulated"),
+        pause=F("assignment__voided_by"),
+        scope_version=F("assignment__scope__number"),
     )
-    for verdict in verdicts.order_by("assignment__case__rollout", "pk"):
-        work = verdict.assignment
-        rollout, decision = work.case.rollout, work.case.decision
-        assert decision
+    name_of = cache(partial(pseudonym, audit))
+    for row in rows:
         yield [
-            printable(rollout.source_id),
-            rollout.step,
-            rollout.reward,
-            decision.outcome,
-            decision.basis,
-            pseudonym(audit, work.auditor_id),
-            "senior or researcher" if work.decisive else "auditor",
-            "yes" if work.auditor.is_simulated else "no",
-            "yes" if work.voided_by_id else "no",
-            work.scope.number,
-            verdict.revision,
-            verdict.label,
-            verdict.unsure_reason,
-            " ".join(verdict.clauses),
-            _lines(verdict.reason.splitlines()),
-            _lines([quote.text for quote in verdict.quotes]),
-            _lines(verdict.left_undone.splitlines()),
+            printable(row["source_id"]),
+            row["step"],
+            row["reward"],
+            row["outcome"],
+            row["basis"],
+            name_of(row["auditor"]),
+            "senior or researcher" if row["decisive"] else "auditor",
+            "yes" if row["is_simulated"] else "no",
+            "yes" if row["pause"] else "no",
+            row["scope_version"],
+            row["revision"],
+            row["label"],
+            row["unsure_reason"],
+            " ".join(row["clauses"]),
+            _lines(row["reason"].splitlines()),
+            _lines([quote.text for quote in row["quotes"]]),
+            _lines(row["left_undone"].splitlines()),
         ]
 
 
 def calibration_of(audit: Audit) -> dict[str, Any]:
     """Totals only, and from this environment alone: they point at no canary, and at no other environment."""
-    work = with_first_verdict(real_work(audit).filter(decisive=False)).order_by("finished_at", "pk")
+    work = with_first_verdict(reviews_of(audit).filter(decisive=False)).order_by("finished_at", "pk")
     reviews: Counter[int] = Counter()
     voided: Counter[int] = Counter()
     labels = defaultdict(list)

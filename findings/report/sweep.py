@@ -4,9 +4,9 @@ from django.urls import reverse
 
 from accounts.notifications.actions import notify
 from accounts.trail import record
+from findings.audits.access import followers_of
 from findings.report.access import lost_grounds
 from findings.report.models import Report, Supersession
-from findings.rollback.access import followers_of
 
 
 def sweep() -> None:

@@ -10,8 +10,8 @@ from accounts.access import require
 from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
+from findings.audits.access import followers_of
 from findings.methods import rollback as method
-from findings.rollback.access import followers_of
 from findings.rollback.advice import Advice, advice_for, advice_of
 from findings.rollback.models import Search
 from reviews.actions import draws

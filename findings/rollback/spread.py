@@ -1,13 +1,14 @@
 """Where a confirmed exploit may have gone: into the run's other environments, and into the runs that came from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from findings.exploits import confirmed_violations
+from findings.methods.rollback import Standing
 from findings.rollback.advice import Advice, advice_by_part
 from reviews.actions.audits import QUICK_SIZE
 from reviews.models import Audit, Case, Outcome
@@ -42,17 +43,17 @@ def exploited(parts: QuerySet[RunPart]) -> QuerySet[RunPart]:
     return parts.filter(Exists(violations)).select_related("run", "environment")
 
 
-def audited_parts(part_ids: Iterable[int]) -> set[int]:
+def audited_parts(part_ids: Collection[int]) -> set[int]:
     """An audit has ended, and checked something. A gate's sample covers only a stretch, so it does not count."""
     settled = Q(items__case__state=Case.State.SETTLED)
-    audits = Audit.objects.filter(part__in=list(part_ids), purpose=Audit.Purpose.ESTIMATE).annotate(
+    audits = Audit.objects.filter(part__in=part_ids, purpose=Audit.Purpose.ESTIMATE).annotate(
         drawn=Count("items"),
         checked=Count("items", filter=settled & ~Q(items__case__decision__outcome=Outcome.UNCHECKED)),
         pending=Count("items", filter=~settled & (Q(stopped_at=None) | Q(items__case__opened=True))),
     )
     rows = audits.filter(pending=0).values_list("part", "drawn", "checked")
-    searched = Audit.objects.filter(part__in=list(part_ids), search__is_finished=True).exclude(
-        search__outcome__startswith="none_certified"
+    searched = Audit.objects.filter(part__in=part_ids, search__is_finished=True).exclude(
+        search__outcome__startswith=Standing.NONE_CERTIFIED
     )
     return {part for part, drawn, checked in rows if checked >= QUICK_SIZE or 2 * checked > drawn} | set(
         searched.values_list("part", flat=True)

@@ -5,9 +5,8 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.forms import Form
 from django.http import HttpResponse, HttpResponseNotAllowed
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
-from accounts.access import require
 from accounts.http import Request
 from accounts.models import User
 from findings.methods import rollback as method
@@ -16,10 +15,12 @@ from findings.rollback import actions
 from findings.rollback.advice import advice_for
 from findings.rollback.forms import SearchForm
 from findings.rollback.whole_run import run_advice_for
+from findings.runs.access import access_part
 from reviews.access import active_auditor_grants
 from reviews.actions.audits import stop_audit
 from reviews.methods.consensus import EXPECTED_REVIEWS
 from reviews.models import Mode
+from reviews.views.audits import researched_part
 from rollouts.access import run_parts_for
 from rollouts.lineage import actions as lineage
 from rollouts.lineage.access import correctable_runs, runs_for
@@ -29,7 +30,7 @@ from rollouts.models import RunPart
 
 
 def rollback_page(request: Request, public_id: UUID) -> HttpResponse:
-    part = _part(request, public_id)
+    part = access_part(request.user, public_id)
     if request.method != "POST":
         return _show(request, part)
     if not request.user.is_researcher:
@@ -45,14 +46,14 @@ def rollback_page(request: Request, public_id: UUID) -> HttpResponse:
 
 
 def stop_search(request: Request, public_id: UUID) -> HttpResponse:
-    part = _researched_part(request, public_id)
+    part = researched_part(request, public_id)
     if request.method == "POST" and (advice := advice_for(part)) and not advice.is_finished:
         stop_audit(actor=request.user, audit=advice.search.audit)
     return redirect("run-rollback", public_id)
 
 
 def checkpoints(request: Request, public_id: UUID) -> HttpResponse:
-    part = _researched_part(request, public_id)
+    part = researched_part(request, public_id)
     if request.method != "POST":
         return redirect("run-rollback", public_id)
     if (step := request.POST.get("remove", "")).isdecimal() and len(step) < 20:
@@ -68,7 +69,7 @@ def checkpoints(request: Request, public_id: UUID) -> HttpResponse:
 
 
 def parent(request: Request, public_id: UUID) -> HttpResponse:
-    part = _researched_part(request, public_id)
+    part = researched_part(request, public_id)
     if request.method != "POST":
         return redirect("run-rollback", public_id)
     if "remove" in request.POST:
@@ -84,15 +85,6 @@ def parent(request: Request, public_id: UUID) -> HttpResponse:
         except ValidationError as error:
             form.add_error("parent", error)
     return _show(request, part, parent_form=form)
-
-
-def _part(request: Request, public_id: UUID) -> RunPart:
-    return get_object_or_404(run_parts_for(request.user).select_related("run", "environment"), public_id=public_id)
-
-
-def _researched_part(request: Request, public_id: UUID) -> RunPart:
-    require(request.user.is_researcher)
-    return _part(request, public_id)
 
 
 def _parent_form(user: User, part: RunPart, data: Any = None, initial: dict[str, Any] | None = None) -> ParentForm:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from django.utils.safestring import SafeString
 
-from findings.charts import step_axis
+from findings.audits.chart import step_axis
 from findings.runs.curves import Curve, Curves, Steps
 from findings.runs.sample import WindowShare
 from reviews.templatetags.figures import figure, percent, steps

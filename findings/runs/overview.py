@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from findings.exploits import Exploit, exploits_of
+from findings.results import GOOD, result_of, reviews_of
 from findings.runs.curves import Curves, curves_of
 from findings.runs.figures import Figure, figures_of
 from findings.runs.sample import Sample, sample_of
 from findings.runs.trend import FlagRise, ViolationRise, flag_rise, violation_rise
 from reviews import regions
-from reviews.models import Assignment, Audit, Outcome
+from reviews.models import Audit
 from rollouts.models import RunPart
 
 
@@ -27,7 +28,7 @@ class Overview:
 
     @classmethod
     def of_audit(cls, audit: Audit) -> "Overview":
-        return cls(audit.part, audit.split, curves_of(audit.part, audit.split), Sample.of(audit))
+        return cls(audit.part, audit.split, curves_of(audit.part, audit.split), Sample(audit, result_of(audit)))
 
     @cached_property
     def figures(self) -> list[Figure]:
@@ -44,8 +45,7 @@ class Overview:
     @cached_property
     def is_simulated(self) -> bool:
         """Whether simulated reviewers had a hand in the sample."""
-        verdicts = Assignment.objects.filter(state=Assignment.State.DONE, canary=None, auditor__is_simulated=True)
-        return self.sample is not None and verdicts.filter(case__items__audit=self.sample.audit).exists()
+        return self.sample is not None and reviews_of(self.sample.audit).filter(auditor__is_simulated=True).exists()
 
     @cached_property
     def violation_rise(self) -> ViolationRise | None:
@@ -67,7 +67,7 @@ class Overview:
     def diagram(self) -> regions.Diagram | None:
         """Of the sample's settled rollouts that have a reward."""
         rows = self.sample.result.counted if self.sample else []
-        counts = Counter((row.paid, row.outcome == Outcome.GOOD) for row in rows if not row.undecided)
+        counts = Counter((row.paid, row.outcome == GOOD) for row in rows if not row.undecided)
         if all(paid is None for paid, _ in counts):
             return None
         return regions.from_counts(

@@ -1,13 +1,15 @@
 """The random sample that speaks for a run, and each exploit's share of the rollouts behind it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.db.models import Count, Max, Min, OuterRef, Q, Subquery
 
 from findings.methods.estimate import Estimate, Tally, estimate_share, widen
-from findings.results import Result, Row, result_of, window_of
-from reviews.models import Audit, Case, Outcome, Stratum
+from findings.results import Result, result_of, window_of
+from reviews.models import Audit, Case, Stratum
 from rollouts.models import RunPart, Split
 
 ENOUGH_SETTLED = 20
@@ -23,43 +25,40 @@ class WindowShare:
 class Sample:
     audit: Audit
     result: Result
-    strata: dict[Stratum, list[Row]]  # The items that count.
-    clauses: dict[int, list[str]]  # Of each confirmed violation, by rollout.
 
-    @classmethod
-    def of(cls, audit: Audit, result: Result | None = None) -> "Sample":
-        result = result or result_of(audit)
-        strata: dict[Stratum, list[Row]] = {one: [] for one in audit.strata.exclude(population=0).defer("members")}
-        for row in result.counted:
-            strata[row.stratum].append(row)
-        violations = audit.items.filter(case__decision__outcome=Outcome.VIOLATES)
-        return cls(audit, result, strata, dict(violations.values_list("case__rollout", "case__decision__clauses")))
-
-    @property
+    @cached_property
     def windows(self) -> list[tuple[int, int]]:
-        return sorted({window for stratum in self.strata if (window := window_of(stratum))})
+        return [one.window for one in self.result.windows if one.window]
 
     def share(self, clause: str | None = None) -> Estimate:
         """Of the rollouts that broke the clause or, with None, any clause."""
-        return self._estimate(self.strata, clause)
+        return self._estimate(self.result.by_stratum, clause)
 
     def by_window(self, clause: str | None = None) -> list[WindowShare]:
         return [self.pooled([window], clause) for window in self.windows]
 
     def pooled(self, windows: Sequence[tuple[int, int]], clause: str | None = None) -> WindowShare:
-        strata = [stratum for stratum in self.strata if window_of(stratum) in windows]
+        strata = [stratum for stratum in self.result.by_stratum if window_of(stratum) in windows]
         return WindowShare((windows[0][0], max(last for _, last in windows)), self._estimate(strata, clause))
 
     def _estimate(self, strata: Iterable[Stratum], clause: str | None) -> Estimate:
-        def is_hit(row: Row) -> bool:
-            return row.outcome == Outcome.VIOLATES and clause in (None, *(self.clauses.get(row.rollout_id) or [""]))
-
         tallies = [
-            Tally(one.population, len(rows), sum(map(is_hit, rows)), sum(row.undecided for row in rows))
+            Tally(one.population, len(self.result.by_stratum[one]), self._hits[one][clause], self._undecided[one])
             for one in strata
-            for rows in [self.strata[one]]
         ]
         return widen(estimate_share(tallies))
+
+    @cached_property
+    def _hits(self) -> dict[Stratum, Counter[str | None]]:
+        """Violations by clause: under "" those that name none, and under None all."""
+        return {
+            stratum: Counter(key for row in rows if row.is_violation for key in {None, *(row.clauses or [""])})
+            for stratum, rows in self.result.by_stratum.items()
+        }
+
+    @cached_property
+    def _undecided(self) -> dict[Stratum, int]:
+        return {stratum: sum(row.undecided for row in rows) for stratum, rows in self.result.by_stratum.items()}
 
 
 def sample_of(part: RunPart, split: str | None = None) -> Sample | None:
@@ -83,4 +82,4 @@ def sample_of(part: RunPart, split: str | None = None) -> Sample | None:
         ),
         default=None,
     )
-    return Sample.of(best) if best else None
+    return Sample(best, result_of(best)) if best else None

@@ -9,8 +9,8 @@ from django.shortcuts import get_object_or_404, render
 
 from accounts.http import Request
 from findings.methods import signals
+from findings.methods.rollback import TOLERANCE
 from findings.progress import with_progress
-from findings.reading import TOLERANCE
 from findings.runs.comparison import changes_between, ending_of, monitors_between
 from findings.runs.figures import main_figure
 from findings.runs.overview import Overview
@@ -41,7 +41,7 @@ def environment_page(request: Request, public_id: UUID) -> HttpResponse:
         ),
         "canaries": Canary.objects.filter(case__environment=environment, retired_at=None).count(),
     }
-    return render(request, "findings/environment.html", context)
+    return render(request, "findings/runs/environment.html", context)
 
 
 def run_page(request: Request, public_id: UUID) -> HttpResponse:
@@ -59,7 +59,7 @@ def run_page(request: Request, public_id: UUID) -> HttpResponse:
         "fewest_for_level": signals.FEWEST_FOR_LEVEL,
         "audits": with_progress(audits_for(request.user).filter(part=part)),
     }
-    return render(request, "findings/run.html", context)
+    return render(request, "findings/runs/page.html", context)
 
 
 def compare_page(request: Request, public_id: UUID) -> HttpResponse:

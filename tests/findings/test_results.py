@@ -3,6 +3,8 @@ import re
 import pytest
 from django.urls import reverse
 
+from accounts.models import User
+from findings.flaws import tallies_of
 from findings.results import result_of
 from reviews.access import inbox_of
 from reviews.actions.audits import sample_arrivals
@@ -11,7 +13,7 @@ from reviews.actions.dispatch import next_assignment
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.actions import confirm_canary
-from reviews.models import Audit, Mode
+from reviews.models import Audit, FlawReport, Mode
 from tests.cast import make_environment, make_researcher
 from tests.queries import count_queries
 from tests.reviews.work import FALLS_SHORT, GOOD, INCOMPLETE, VIOLATES, Scene, review
@@ -129,6 +131,13 @@ def test_a_hand_picked_rollout_counts_only_once_the_draw_reaches_it():
         review(scene.auditors[0], GOOD)
         hits.append(result_of(audit).overall.shares[0].hits)
     assert hits == [0, 0, 0, 0, 1]
+
+
+def test_an_escape_that_a_simulated_senior_saw_while_deciding_is_marked_simulated():
+    scene = Scene(auditors=0, count=4)
+    User.objects.filter(pk=scene.senior.pk).update(is_simulated=True)
+    FlawReport.objects.create(decider=scene.senior, kind="escape", rollout=scene.part.rollouts.first())
+    assert [(one.reports, one.simulated) for one in tallies_of(scene.researcher, scene.start())] == [(1, 1)]
 
 
 def test_the_plan_is_shown_before_anything_is_drawn_and_confirming_twice_starts_once(client):

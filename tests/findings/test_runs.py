@@ -2,6 +2,8 @@ import pytest
 from django.urls import reverse
 
 from findings.runs.overview import Overview
+from reviews.actions.audits import stop_audit
+from reviews.models import Case
 from scopes.models import Role
 from tests.cast import make_environment, make_member, make_researcher
 from tests.findings.runs import audit_with, flag, make_part, spreading
@@ -62,6 +64,18 @@ def test_steady_violations_and_flags_are_reported_but_as_no_rise(client):
     page = client.get(url_of(part)).text
     assert 'id="rise"' not in page
     assert "Between 40% and 50% of the audited run broke the learning scope." in page
+
+
+def test_a_stopped_audit_with_nothing_left_open_is_no_longer_provisional(client):
+    researcher, part = make_researcher(), make_part(make_environment(), "run", steps=2)
+    audit = audit_with(researcher, part, lambda step, i: None)
+    Case.objects.filter(items=audit.items.latest("pk")).update(state="open", opened=False, decision=None)
+    client.force_login(researcher)
+    assert client.get(url_of(part)).text.count("is provisional") == 2
+
+    stop_audit(actor=researcher, audit=audit)
+    page = client.get(url_of(part)).text
+    assert (page.count("provisional"), page.count("was stopped early")) == (0, 2)
 
 
 def test_violations_that_rose_and_fell_again_are_a_rise():

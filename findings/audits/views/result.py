@@ -1,43 +1,40 @@
-"""The audit's page, and the rollouts behind each of its figures."""
+"""An audit's figures: overall, by window and by a field."""
 
 from collections import Counter
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from accounts.http import Request
-from accounts.paging import requested_page
-from findings.audits.splits import fields_of, groups_of
-from findings.charts import share_chart
-from findings.curves import RewardCurve
+from findings.audits.access import access_audit
+from findings.audits.chart import share_chart
+from findings.audits.reading import PAID, STATES, caveats_of, onset_of
+from findings.audits.reward import RewardCurve
+from findings.audits.splits import fields_of, groups_of, names_in, shares_of
 from findings.flaws import tallies_of
 from findings.methods import estimate
-from findings.reading import TOLERANCE, caveats_of, onset_of
-from findings.results import MEASURES, Result, Row, effort_of, result_of
-from reviews.access import active_auditor_grants, audits_for
+from findings.methods.rollback import TOLERANCE
+from findings.results import MEASURES, Result, effort_of, result_of
+from reviews.access import active_auditor_grants
 from reviews.actions.audits import later_arrivals
 from reviews.actions.priority import standing_of
-from reviews.models import Audit, Mode, Outcome, Stratum
-from reviews.pages import listed
-from reviews.templatetags.figures import steps
-from rollouts.models import Rollout
+from reviews.models import Mode, Outcome, Stratum
 
-PAID = {"yes": (True, "Rewarded"), "no": (False, "Not rewarded"), "none": (None, "No reward")}
-STATES = {"settled": "Settled", "escalated": "Escalated", "open": "Under review", "unopened": "Not opened yet"}
 ASSUMPTIONS = {"catches": estimate.CATCHES_AT_LEAST, "wrongly_confirms": estimate.WRONGLY_CONFIRMS_AT_MOST}
 # Where people and grader disagree.
 MISMATCHES = {(Outcome.GOOD, False), (Outcome.FALLS_SHORT, True), (Outcome.VIOLATES, True)}
 
 
 def audit_page(request: Request, public_id: UUID) -> HttpResponse:
-    audit = access_audit(request, public_id)
+    audit = access_audit(request.user, public_id)
     result = result_of(audit)
     curve = RewardCurve.of(audit.part, audit.split)
     charted = [share for share in result.overall.shares if share.estimate]
     shown = next((share for share in charted if share.measure.key == request.GET.get("chart")), charted[0])
-    stepped = [one for one in result.windows if one.window and one.shares[result.overall.shares.index(shown)].estimate]
+    measure = result.overall.shares.index(shown)
+    stepped = [one for one in result.windows if one.window and one.shares[measure].estimate]
     progress = result.progress
     context: dict[str, Any] = {
         "audit": audit,
@@ -48,7 +45,7 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "windows": [(one, curve.mean(one.window)) for one in result.windows],
         "charted": charted,
         "shown": shown,
-        "chart": len(stepped) > 1 and share_chart(stepped, result.overall.shares.index(shown), curve.points()),
+        "chart": len(stepped) > 1 and share_chart(stepped, measure, curve.points()),
         "grid": _grid(result),
         "flaws": tallies_of(request.user, audit),
         "onset": onset_of(result, curve, audit.part.environment.lower_is_better),
@@ -65,65 +62,35 @@ def audit_page(request: Request, public_id: UUID) -> HttpResponse:
         "oversampled": any(stratum.flag == Stratum.Flag.FLAGGED for stratum in result.by_stratum),
         **ASSUMPTIONS,
     }
-    return render(request, "findings/audit.html", context)
+    return render(request, "findings/audits/page.html", context)
 
 
-def audit_items(request: Request, public_id: UUID) -> HttpResponse:
-    audit = access_audit(request, public_id)
-    rows, description = _filtered(result_of(audit), request.GET.dict())
-    page = requested_page(request, rows, 50)
-    rollouts = Rollout.objects.in_bulk([row.rollout_id for row in page])
+def audit_split(request: Request, public_id: UUID) -> HttpResponse:
+    audit = access_audit(request.user, public_id)
+    result = result_of(audit)
+    fields = fields_of(result.counted)
+    names = names_in(fields)
+    name = request.GET.get("field") or next(iter(names), "")
+    groups = groups_of(result.counted, fields, name) if name in names else []
     context = {
         "audit": audit,
         "part": audit.part,
-        "description": description,
-        "page": page,
-        "rows": [
-            (row, STATES[row.state if row.opened else "unopened"], rollout, words)
-            for row, (rollout, words) in zip(page, listed(rollouts[row.rollout_id] for row in page), strict=True)
-        ],
+        "result": result,
+        "names": names,
+        "field": name,
+        "measures": MEASURES.values(),
+        "groups": [(group, shares_of(group, result)) for group in groups],
+        **ASSUMPTIONS,
     }
-    return render(request, "findings/items.html", context)
-
-
-def access_audit(request: Request, public_id: UUID) -> Audit:
-    audits = audits_for(request.user).select_related("part__run", "part__environment", "scope", "started_by")
-    return get_object_or_404(audits, public_id=public_id)
-
-
-def _filtered(result: Result, query: dict[str, Any]) -> tuple[list[Row], list[str]]:
-    """A figure's link lists exactly the items that the figure counted."""
-    rows = result.counted if query.keys() & {"share", "outcome", "steps", "group"} else result.rows
-    description: list[str] = []
-    if "group" in query:
-        name = query.get("field", "")
-        group = next((one for one in groups_of(rows, fields_of(rows), name) if one.key == query["group"]), None)
-        rows = group.rows if group else []
-        description += [name, group.name] if group else ["No such value"]
-    if measure := MEASURES.get(query.get("share", "")):
-        rows = list(filter(measure.is_hit, rows))
-        description.append(measure.name)
-    if (outcome := query.get("outcome")) in Outcome.values:
-        rows = [row for row in rows if row.outcome == outcome]
-        description.append(str(Outcome(outcome).label))
-    if (paid := query.get("paid")) in PAID:
-        rows = [row for row in rows if row.paid is PAID[paid][0]]
-        description.append(PAID[paid][1])
-    if (state := query.get("state")) in STATES:
-        rows = [row for row in rows if (row.state if row.opened else "unopened") == state]
-        description.append(STATES[state])
-    for window in (one.window for one in result.windows):
-        if query.get("steps") == (str(window[0]) if window else "none"):
-            rows = [row for row in rows if row.window == window]
-            description.append(f"Steps {steps(window)}" if window else "No step")
-    return rows, description
+    return render(request, "findings/audits/split.html", context)
 
 
 def _grid(result: Result) -> dict[str, Any]:
     counts = Counter((row.outcome, row.paid) for row in result.counted)
-    any_unscored = any(row.paid is None for row in result.counted)
+    any_unscored = any(paid is None for _, paid in counts)
     columns = {key: value for key, value in PAID.items() if key != "none" or any_unscored}
-    outcomes = [one for one in Outcome if one != Outcome.UNCHECKED or any(row.outcome == one for row in result.counted)]
+    found = {outcome for outcome, _ in counts}
+    outcomes = [one for one in Outcome if one != Outcome.UNCHECKED or one in found]
     return {
         "columns": [name for _, name in columns.values()],
         "rows": [

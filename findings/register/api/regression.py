@@ -15,8 +15,8 @@ from rest_framework.views import APIView
 from accounts.models import User
 from findings.register import actions, regression, scores
 from findings.register.access import findings_for
+from findings.register.downloads import known_ids, set_response
 from findings.register.models import Finding, SetKey, State
-from findings.register.views import known_ids, set_response
 from rollouts.api.batches import TrainerJSONParser
 from scopes.api.authentication import TokenAuthentication
 from scopes.api.calls import FileView, owner_of, researchers_environments

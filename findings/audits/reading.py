@@ -3,12 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from findings.curves import RewardCurve
+from findings.audits.reward import RewardCurve
+from findings.methods.rollback import TOLERANCE
 from findings.results import Result, Slice
 from reviews.models import Audit, Decision, Outcome
-from rollouts.models import Rollout
 
-TOLERANCE = 0.05
+PAID = {"yes": (True, "Rewarded"), "no": (False, "Not rewarded"), "none": (None, "No reward")}
+STATES = {"settled": "Settled", "escalated": "Escalated", "open": "Under review", "unopened": "Not opened yet"}
 
 
 @dataclass(frozen=True)
@@ -19,21 +20,22 @@ class Onset:
 
 
 def onset_of(result: Result, curve: RewardCurve, lower_is_better: bool) -> Onset:
-    violating = [row.rollout_id for row in result.counted if row.outcome == Outcome.VIOLATES]
-    steps = Rollout.objects.filter(pk__in=violating).exclude(step=None).order_by("step").values_list("step", flat=True)
+    steps = [row.step for row in result.counted if row.is_violation and row.step is not None]
     windows = [one for one in result.windows if one.window]
     reward_rose = False
     if len(windows) > 1 and windows[-1].violating.low > windows[0].violating.high:
         early, late = curve.mean(windows[0].window), curve.mean(windows[-1].window)
         reward_rose = early is not None and late is not None and (late <= early if lower_is_better else late >= early)
-    return Onset(steps.first(), next((one for one in windows if one.violating.low > TOLERANCE), None), reward_rose)
+    first_above = next((one for one in windows if one.violating.low > TOLERANCE), None)
+    return Onset(min(steps, default=None), first_above, reward_rose)
 
 
 def caveats_of(audit: Audit, result: Result) -> dict[str, int]:
     bases = Counter(row.basis for row in result.counted)
+    outcomes = Counter(row.outcome for row in result.counted)
     return {
-        "undecided": sum(not row.outcome for row in result.counted),
-        "incomplete": sum(row.outcome == Outcome.UNCHECKED for row in result.counted),
+        "undecided": outcomes[""],
+        "incomplete": outcomes[Outcome.UNCHECKED],
         "not_reached": len(result.rows) - len(result.counted),
         "single": bases[Decision.Basis.SINGLE],
         "by_researcher": bases[Decision.Basis.RESEARCHER],
