@@ -15,11 +15,12 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-from celery import Task, current_task
+from celery import Task, current_app, current_task
 from django.http import HttpRequest
 from pythonjsonlogger.json import JsonFormatter
 
 WITHHELD = "[withheld]"
+JOB_ENDINGS = ("raised unexpected", "raised expected", "rejected", "ignored", "INTERNAL ERROR")
 MOST_CAUSES = 5
 MOST_FRAMES = 30
 
@@ -59,7 +60,7 @@ class DiscreetFormatter(JsonFormatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    own_words = _literals_of_callers() | {status.phrase for status in HTTPStatus}
+    own_words = _literals_of_callers() | {status.phrase for status in HTTPStatus} | _words_about_jobs(record)
     if not isinstance(record.msg, str) or record.msg not in own_words:
         return WITHHELD
 
@@ -76,6 +77,13 @@ def _message(record: logging.LogRecord) -> str:
         if record.args:
             return record.msg % tuple(map(shown, record.args))
     return record.msg
+
+
+def _words_about_jobs(record: logging.LogRecord) -> set[str]:
+    """Celery hands its messages a job's name, id and ending as text."""
+    if not record.name.startswith("celery."):
+        return set()
+    return {*current_app.tasks, *JOB_ENDINGS, *([current_task.request.id] if current_task else [])}
 
 
 def _literals_of_callers() -> set[str]:

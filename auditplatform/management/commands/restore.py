@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ class Command(BaseCommand):
         parser.add_argument("--without-key", action="store_true", help="go on though the old SECRET_KEY is lost")
 
     def handle(self, *args: Any, file: Path, overwrite: bool, without_key: bool, **options: Any) -> None:
-        manifest = restore(file, overwrite=overwrite, without_key=without_key)
+        tell = partial(self.stderr.write, style_func=str)  # Not in an error's colour.
+        manifest = restore(file, overwrite=overwrite, without_key=without_key, tell=tell)
         migrate_if_needed()
         record(None, "site.restored", Site(pk=1), made_at=manifest.made_at)
         self.stdout.write(

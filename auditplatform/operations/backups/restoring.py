@@ -1,6 +1,7 @@
 """The file is checked before anything changes, and the database changes in one transaction or not at all."""
 
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -18,13 +19,17 @@ from auditplatform.local import environment
 from auditplatform.local.lifetime import wait_for
 from auditplatform.local.migrating import QuickExecutor
 from auditplatform.operations.backups import schema
-from auditplatform.operations.backups.manifest import FORMAT, MANIFEST, BackupError, Manifest, key_fingerprint
+from auditplatform.operations.backups.manifest import FORMAT, MANIFEST, BackupError, Manifest, Table, key_fingerprint
 from auditplatform.operations.backups.schema import quoted, run
 from auditplatform.operations.backups.writing import BLOCK
 
 # A new site has rows too, such as its tiers, but none in these.
 SIGNS_OF_USE = {"accounts_user", "scopes_environment", "rollouts_run"}
 NEWER = "{} was made by a newer version of auditplatform. Upgrade, then restore it. Nothing was changed."
+# A smaller table loads too quickly to be worth a line of progress.
+ROWS_WORTH_TELLING = 10_000
+Tell = Callable[[str], object]
+
 OTHER_CONNECTIONS = """
     SELECT 1 FROM pg_stat_activity
     WHERE datname = current_database() AND usename = current_user AND backend_type = 'client backend'
@@ -37,8 +42,11 @@ FOREIGN_KEYS = """
 """
 
 
-def restore(path: Path, *, overwrite: bool = False, without_key: bool = False) -> Manifest:
+def restore(
+    path: Path, *, overwrite: bool = False, without_key: bool = False, tell: Tell = lambda step: None
+) -> Manifest:
     """Leaves the database at the backup's version. Migrating it on is the caller's job."""
+    tell(f"Checking {path}.")
     manifest = _checked(path)
     if not overwrite and _holds_data():
         raise BackupError("This site holds data already. Back it up, then add --overwrite to replace all of it.")
@@ -52,9 +60,12 @@ def restore(path: Path, *, overwrite: bool = False, without_key: bool = False) -
         with ZipFile(path) as archive, transaction.atomic():
             _check_constraints_now()
             if schema.applied_migrations() != set(manifest.migrations):
+                tell("Building the tables of the backup's version.")
                 _rebuild_tables(manifest)
-            _load_rows(archive, manifest)
-            for name in manifest.uploads:
+            tell(f"Loading {manifest.summary()}.")
+            _load_rows(archive, manifest, tell)
+            for number, name in enumerate(manifest.uploads, 1):
+                tell(f"Copying upload {number:,} of {len(manifest.uploads):,}.")
                 _load_upload(archive, name)
     except (DatabaseError, psycopg.Error, OSError) as error:
         # PostgreSQL's further lines would quote the row.
@@ -120,7 +131,7 @@ def _rebuild_tables(manifest: Manifest) -> None:
     executor.migrate([], plan)
 
 
-def _load_rows(archive: ZipFile, manifest: Manifest) -> None:
+def _load_rows(archive: ZipFile, manifest: Manifest, tell: Tell) -> None:
     tables = list(schema.our_tables())
     # Tables refer to each other in circles, and one check at the end is quicker than one a row.
     foreign_keys = run(FOREIGN_KEYS, tables)
@@ -130,19 +141,26 @@ def _load_rows(archive: ZipFile, manifest: Manifest) -> None:
         run(f"ALTER TABLE {quoted(table)} DISABLE TRIGGER USER")
     run(f"TRUNCATE {quoted(*tables)}")
     for name, described in manifest.tables.items():
-        with archive.open(f"tables/{name}") as member, connection.cursor() as cursor:
-            with cursor.copy(f"COPY {quoted(name)} ({quoted(*described.columns)}) FROM STDIN") as rows:
-                while block := member.read(BLOCK):
-                    rows.write(block)
-            if cursor.rowcount != described.rows:
-                raise DatabaseError(f"{name} has {cursor.rowcount} rows, and should have {described.rows}")
+        if described.rows >= ROWS_WORTH_TELLING:
+            tell(f"  {name}: {described.rows:,} rows")
+        _load_table(archive, name, described)
     for table in tables:
         run(f"ALTER TABLE {quoted(table)} ENABLE TRIGGER USER")
+    tell("Checking the references between the tables.")
     run(f"ANALYZE {quoted(*tables)}")
     for table, name, definition in foreign_keys:
         run(f"ALTER TABLE {quoted(table)} ADD CONSTRAINT {quoted(name)} {definition}")
     for name, last in manifest.sequences.items():
         run(f"ALTER SEQUENCE {quoted(name)} RESTART WITH {last + 1}")  # Unlike setval, this can be rolled back.
+
+
+def _load_table(archive: ZipFile, name: str, described: Table) -> None:
+    with archive.open(f"tables/{name}") as member, connection.cursor() as cursor:
+        with cursor.copy(f"COPY {quoted(name)} ({quoted(*described.columns)}) FROM STDIN") as rows:
+            while block := member.read(BLOCK):
+                rows.write(block)
+        if cursor.rowcount != described.rows:
+            raise DatabaseError(f"{name} has {cursor.rowcount} rows, and should have {described.rows}")
 
 
 def _load_upload(archive: ZipFile, name: str) -> None:
