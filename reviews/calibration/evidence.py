@@ -1,24 +1,27 @@
 """The finished reviews that the figures rest on, as plain rows with no environment and no text in them."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
-from datetime import datetime
-from typing import Any
+from datetime import UTC, date, datetime
+from typing import NamedTuple
+
+from django.db.models.functions import TruncDate
 
 from accounts.models import User
 from reviews.actions.calibration import answer_of, with_first_verdict
 from reviews.calibration.access import measured_people
 from reviews.methods.calibration import Answer
-from reviews.models import Assignment, Label, Outcome
+from reviews.methods.consensus import UNCHECKED, UNSURE
+from reviews.models import Assignment
 
 BLOCK = 20
 
 
-@dataclass(frozen=True, slots=True)
-class Review:
+class Review(NamedTuple):
+    """A tuple, since the board makes one for every verdict ever given."""
+
     auditor_id: int
     domain_id: int
-    at: datetime
+    day: date
     active_seconds: int | None  # Null for a skip too.
     words: int | None
     answer: Answer | None = None  # On a canary that counts.
@@ -34,20 +37,35 @@ def reviews_seen_by(viewer: User) -> list[Review]:
         auditor__in=measured_people(viewer), decisive=False, domain__isnull=False, finished_at__isnull=False
     )
     rows = with_first_verdict(finished).order_by("finished_at", "pk")
-    fields = ("auditor", "domain", "finished_at", "active_seconds", "words", "label", "case")
+    day = TruncDate("finished_at", tzinfo=UTC)  # Reading whole timestamps would take half of the board's time.
+    fields = ("auditor", "domain", day, "active_seconds", "words", "label", "case")
     of_canary = ("canary__flawed", "canary__kind", "canary__retired_at")
     of_decision = ("case__decision__decided_by", "case__decision__outcome")
-    reviews = []
-    for auditor, domain, at, seconds, words, label, case, *rest in rows.values_list(*fields, *of_canary, *of_decision):
-        flawed, kind, retired_at, decided_by, outcome = rest
-        said: dict[str, Any] = {}
-        if flawed is not None and not retired_at:
-            said = {"answer": answer_of(label, flawed=flawed), "kind": kind}
-        elif flawed is None and label not in (None, Label.UNSURE):
-            ruled = decided_by not in (None, auditor) and outcome != Outcome.UNCHECKED
-            said = {"label": label, "case_id": case, "overturned": label != outcome if ruled else None}
-        reviews.append(Review(auditor, domain, at, seconds if label else None, words, **said))
+    reviews = [_review(*row) for row in rows.values_list(*fields, *of_canary, *of_decision)]
     return reviews if viewer.is_admin else _in_whole_blocks(reviews)
+
+
+def _review(
+    auditor: int,
+    domain: int,
+    day: date,
+    seconds: int | None,
+    words: int | None,
+    label: str | None,
+    case: int,
+    flawed: bool | None,
+    kind: str,
+    retired_at: datetime | None,
+    decided_by: int | None,
+    outcome: str | None,
+) -> Review:
+    seconds = seconds if label else None
+    if flawed is not None and not retired_at:
+        return Review(auditor, domain, day, seconds, words, answer_of(label, flawed=flawed), kind)
+    if flawed is None and label and label != UNSURE:
+        overturned = label != outcome if decided_by not in (None, auditor) and outcome != UNCHECKED else None
+        return Review(auditor, domain, day, seconds, words, label=label, case_id=case, overturned=overturned)
+    return Review(auditor, domain, day, seconds, words)
 
 
 def _in_whole_blocks(reviews: list[Review]) -> list[Review]:
@@ -61,7 +79,7 @@ def _in_whole_blocks(reviews: list[Review]) -> list[Review]:
         block = filling[review.auditor_id, review.domain_id]
         block.append(review)
         if len(block) == BLOCK:
-            released += [replace(one, at=review.at) for one in block]
+            released += [one._replace(day=review.day) for one in block]
             block.clear()
     return released
 

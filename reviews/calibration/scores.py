@@ -32,7 +32,7 @@ class Scores:
 
 def scores_of(reviews: Sequence[Review], pairs: Pairs) -> Scores:
     answers = Counter(review.answer for review in reviews if review.answer)
-    theirs = {one.case_id: pair for one in reviews if one in (pair := pairs.get(one.case_id or 0, ()))}
+    theirs = {one.case_id: pair for one in reviews if one.case_id and one in (pair := pairs.get(one.case_id, ()))}
     timed = [(one.active_seconds, one.words) for one in reviews if one.active_seconds is not None and one.words]
     return Scores(
         reviews=len(reviews),
@@ -40,7 +40,7 @@ def scores_of(reviews: Sequence[Review], pairs: Pairs) -> Scores:
         unsure=rate(answers[Answer.UNSURE], answers.total() - answers[Answer.UNSURE]),
         catch=rate(answers[Answer.CAUGHT], answers[Answer.MISSED]),
         false_alarm=rate(answers[Answer.FALSE_ALARM], answers[Answer.PASSED]),
-        agreement=agreement([one.label for one in pair] for pair in theirs.values()),
+        agreement=agreement((first.label, second.label) for first, second in theirs.values()),
         overturned=_share(review.overturned for review in reviews),
         rushed=_share(is_rushed(seconds, words) for seconds, words in timed),
         untimed=len(reviews) - len(timed),
@@ -77,10 +77,10 @@ UNITS: list[tuple[float, str, Callable[[date], date]]] = [
 
 
 def over_time(reviews: Sequence[Review]) -> Timeline:
-    days = [review.at.date() for review in reviews]
+    days = [review.day for review in reviews]
     span = (max(days) - min(days)).days if days else 0
     unit, start_of = next((unit, start_of) for longest, unit, start_of in UNITS if span <= longest)
     periods = defaultdict(list)
-    for day, review in zip(days, reviews, strict=True):
-        periods[start_of(day)].append(review)
+    for review in reviews:
+        periods[start_of(review.day)].append(review)
     return Timeline(unit, [(start, scores_of(periods[start], {})) for start in sorted(periods)])

@@ -9,6 +9,9 @@ import numpy as np
 RESAMPLES = 2000
 FEWEST_UNITS = 10
 
+# How many units have each pattern of two or more labels, sorted.
+Tally = Counter[tuple[str, ...]]
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -20,27 +23,39 @@ class Agreement:
 
 def alpha(units: Iterable[Sequence[str]]) -> float | None:
     """A unit is the labels that one thing was given. None where no two differ, since chance would then agree too."""
-    patterns, times = _tally(units)
-    value = _alphas(patterns, times[np.newaxis])[0]
-    return None if np.isnan(value) else float(value)
+    return _alpha(_tally(units))
 
 
 def agreement(units: Iterable[Sequence[str]]) -> Agreement | None:
     """With the central 95% of a bootstrap over units. None for too few to say."""
-    units = [unit for unit in units if len(unit) > 1]
-    value = alpha(units)
-    if value is None or len(units) < FEWEST_UNITS:
+    seen = _tally(units)
+    value, size = _alpha(seen), seen.total()
+    if value is None or size < FEWEST_UNITS:
         return None
     # One imaginary unit on which all labels differ, or a perfect record would claim an interval of no width.
-    patterns, times = _tally([*units, sorted({label for unit in units for label in unit})])
-    resampled = np.random.default_rng(0).multinomial(len(units), times / times.sum(), RESAMPLES)
+    seen[tuple(sorted({label for unit in seen for label in unit}))] += 1
+    patterns, times = _as_arrays(seen)
+    resampled = np.random.default_rng(0).multinomial(size, times / times.sum(), RESAMPLES)
     low, high = np.nanquantile(_alphas(patterns, resampled), [0.025, 0.975])
-    return Agreement(value, min(float(low), value), max(float(high), value), len(units))
+    return Agreement(value, min(float(low), value), max(float(high), value), size)
 
 
-def _tally(units: Iterable[Sequence[str]]) -> tuple[np.ndarray, np.ndarray]:
+def _tally(units: Iterable[Sequence[str]]) -> Tally:
+    seen: Tally = Counter()
+    for unit, times in Counter(map(tuple, units)).items():
+        if len(unit) > 1:
+            seen[tuple(sorted(unit))] += times
+    return seen
+
+
+def _alpha(seen: Tally) -> float | None:
+    patterns, times = _as_arrays(seen)
+    value = _alphas(patterns, times[np.newaxis])[0]
+    return None if np.isnan(value) else float(value)
+
+
+def _as_arrays(seen: Tally) -> tuple[np.ndarray, np.ndarray]:
     """Each distinct pattern as a count per label, and how many units have it."""
-    seen = Counter(tuple(sorted(unit)) for unit in units if len(unit) > 1)
     labels, order = sorted({label for unit in seen for label in unit}), sorted(seen)
     patterns = np.array([[unit.count(label) for label in labels] for unit in order]).reshape(len(order), len(labels))
     return patterns, np.array([seen[unit] for unit in order])

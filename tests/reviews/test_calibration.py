@@ -1,6 +1,6 @@
 """The board: its figures, and what it keeps from whom."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import date, timedelta
 
 import pytest
 from django.db import connection
@@ -67,9 +67,9 @@ def test_rushing_is_by_length_and_unmeasured_is_not_careful():
 
 @pytest.mark.parametrize(("days", "unit", "first"), [(2, "Day", 7), (30, "Week", 5), (200, "Month", 1)])
 def test_the_timeline_suits_its_span(days, unit, first):
-    start = datetime(2026, 1, 7, tzinfo=UTC)
+    start = date(2026, 1, 7)
     answers = {start: Answer.CAUGHT, start + timedelta(days): Answer.MISSED}
-    timeline = over_time([Review(1, 1, at, None, None, answer) for at, answer in answers.items()])
+    timeline = over_time([Review(1, 1, day, None, None, answer) for day, answer in answers.items()])
     assert (timeline.unit, timeline.periods[0][0].day) == (unit, first)
     assert [scores.catch.share for _, scores in timeline.periods] == [1, 0]
 
