@@ -10,12 +10,12 @@ from django.http import HttpRequest
 
 
 @contextmanager
-def refusals_on(form: BaseForm) -> Iterator[None]:
+def refusals_on(form: BaseForm, field: str | None = None) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:
         for reason in error.messages:
-            form.add_error(None, reason)
+            form.add_error(field, reason)
 
 
 @contextmanager

@@ -58,10 +58,5 @@ class TierForm(NameForm):
     below = TierBelowField(Tier.objects.order_by("-rank"), label="Place", required=False, empty_label="At the top")
 
 
-class PersonField(forms.ModelChoiceField):
-    def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.name} ({obj.email})"
-
-
 class PeopleFilter(forms.Form):
     q = forms.CharField(label="Name, address, organisation or domain", required=False, widget=forms.SearchInput)

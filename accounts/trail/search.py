@@ -10,8 +10,7 @@ from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KT
 from django.utils import timezone
 
-from accounts.forms.admin import PersonField
-from accounts.forms.fields import DayInput
+from accounts.forms.fields import DayInput, PersonField
 from accounts.models import AuditEvent, User
 from accounts.secrets import LostKey, seal, unseal
 from accounts.sentences import noun_of, words

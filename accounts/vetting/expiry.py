@@ -1,6 +1,5 @@
 """Warnings before a vetting or an invitation expires. Each row is warned of once."""
 
-from contextlib import suppress
 from datetime import timedelta
 from typing import TypeVar
 
@@ -71,8 +70,9 @@ def warn_of_invitations() -> None:
             )
     # They have no account, so this cannot wait in the queue of notifications. Whoever invited them is told anyway.
     for invitation in invitations if mail.mail_is_configured() else []:
-        with suppress(mail.NotSent):
-            try:
-                mail.send(invitation.email, "Your invitation expires soon", REMINDER)
-            except mail.ServerDown:
-                return
+        try:
+            mail.send(invitation.email, "Your invitation expires soon", REMINDER)
+        except mail.ServerDown:
+            return
+        except mail.NotSent:
+            continue

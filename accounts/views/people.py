@@ -26,13 +26,13 @@ from accounts.paging import requested_page
 from accounts.refusals import refusals_as_messages, refusals_on
 from accounts.vetting.forms import WaiverForm, usual_last_day
 from accounts.vetting.paperwork import paperwork_of
-from accounts.views.guards import admins_only
+from accounts.views.guards import admins_only, managers_only
 
 PAGE_SIZE = 50
 
 
+@managers_only
 def people(request: Request) -> HttpResponse:
-    require(request.user.is_admin or request.user.is_vendor_manager)
     found = people_for(request.user)
     search = PeopleFilter(request.GET)
     if query := search.is_valid() and search.cleaned_data["q"]:

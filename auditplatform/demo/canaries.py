@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.team import Team
-from reviews.canaries.actions import dispute
-from reviews.canaries.own_templates import Wording, save_template
-from reviews.canaries.planting import Planting, editable_passage, plant
+from reviews.canaries.actions import Wording, dispute, plant, save_template
+from reviews.canaries.planting import Planting, editable_passage
 from reviews.canaries.suggestions import suggested
 from reviews.models import Canary
 

@@ -13,11 +13,10 @@ from scopes.models import REVIEWING_ROLES
 
 def steps(user: User) -> Iterator[Step]:
     roles = roles_of(user)
-    has_site_role = user.is_admin or user.is_researcher or user.is_vendor_manager
     if user.assignments.filter(state=Assignment.State.LEASED).exists() or work_for(user).cases.exists():
         detail = "Read what an AI did, and judge it against what the task should teach. Take the time that it needs."
         yield Step("Attempts are waiting for your review", detail, "Start reviewing", reverse("next-review"))
-    elif roles & set(REVIEWING_ROLES) or not (roles or has_site_role):
+    elif roles & set(REVIEWING_ROLES) or not (roles or user.site_roles):
         idle = why_idle(user)
         if not idle.is_getting_started:
             # The course's own step has the button that leads there.

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from accounts.forms.fields import TextField
 from accounts.models import Domain
 from reviews.models.calibration import PauseNote
 
@@ -9,8 +10,7 @@ Kind = PauseNote.Kind
 
 
 def _reason(label: str, hint: str) -> forms.CharField:
-    widget = forms.Textarea({"rows": 3})
-    return forms.CharField(label=label, help_text=hint, max_length=20_000, required=False, widget=widget)
+    return TextField(label=label, help_text=hint, max_length=20_000, required=False)
 
 
 class PauseForm(forms.Form):

@@ -4,6 +4,7 @@ from typing import LiteralString
 
 from django.urls import reverse
 
+from accounts.access import admins
 from accounts.models import User
 from accounts.notifications.actions import notify
 from reviews.models import Pause
@@ -16,10 +17,8 @@ def tell_auditor(pause: Pause, event: str, headline: LiteralString) -> None:
 
 
 def tell_admins(pause: Pause, event: str, headline: LiteralString) -> None:
-    admins = User.objects.filter(is_admin=True, is_active=True)
-    if event == "began" and pause.paused_by_id:
-        admins = admins.exclude(pk=pause.paused_by_id)
-    _tell(list(admins), pause, event, headline, "pause")
+    told = admins().exclude(pk=pause.paused_by_id) if event == "began" and pause.paused_by_id else admins()
+    _tell(list(told), pause, event, headline, "pause")
 
 
 def tell_seniors(pause: Pause, event: str, headline: LiteralString) -> None:

@@ -40,6 +40,15 @@ def plantable_rollouts(user: User) -> QuerySet[Rollout]:
     return decidable_rollouts(user).filter(part__in=RunPart.objects.all())
 
 
+def unused_rollouts(user: User, environment_id: int) -> QuerySet[Rollout]:
+    """Behind no canary yet, not even a retired one: nobody may meet two things with the same original."""
+    return plantable_rollouts(user).filter(
+        ~Exists(Canary.objects.filter(case__rollout=OuterRef("pk"))),
+        ~Exists(Canary.objects.filter(source=OuterRef("pk"))),
+        part__environment=environment_id,
+    )
+
+
 def disputable_canaries(user: User) -> QuerySet[Canary]:
     """Those that they keep, and those that they have answered."""
     answered = assignments_for(user).filter(canary=OuterRef("pk"), finished_at__isnull=False)

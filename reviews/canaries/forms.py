@@ -2,11 +2,12 @@ from typing import Any
 
 from django import forms
 
-from reviews.canaries.own_templates import LONGEST_WORDING
 from reviews.canaries.planting import LONGEST_TEXT, Planting
 from reviews.judgement import binding_clauses
 from reviews.models import Canary, Outcome
 from scopes.models import ScopeVersion
+
+LONGEST_WORDING = 2000
 
 
 class KindForm(forms.Form):

@@ -10,14 +10,13 @@ from uuid import uuid4
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
 from msgspec.structs import replace
 
 from accounts.access import require
 from accounts.models import User
 from reviews.access import overseen_environments
-from reviews.canaries.access import plantable_rollouts
-from reviews.canaries.actions import CANARY_OUTCOMES, add_to_pool, scope_for, vouch_for
+from reviews.canaries.access import unused_rollouts
+from reviews.canaries.actions.pool import CANARY_OUTCOMES, add_to_pool, scope_for, vouch_for
 from reviews.judgement import Judgement
 from reviews.models import Canary, Disclosure, Outcome
 from reviews.quotes import LONGEST_QUOTE, Quote
@@ -40,19 +39,10 @@ class KnownAnswer:
     is_disclosed: bool = False
 
 
-def possible_hosts(user: User, probe: Rollout) -> QuerySet[Rollout]:
-    """Nobody may meet two things with the same original."""
-    return plantable_rollouts(user).filter(
-        ~Exists(Canary.objects.filter(case__rollout=OuterRef("pk"))),
-        ~Exists(Canary.objects.filter(source=OuterRef("pk"))),
-        part__environment=probe.part.environment_id,
-    )
-
-
 def likeliest_hosts(user: User, probe: Rollout) -> list[tuple[Rollout, str]]:
     """Each with its task. Those paid as the probe was come first, and among them the closest in wording."""
     environment, wanted = probe.part.environment, set(task_of(probe.transcript()).lower().split())
-    hosts = {one.pk: one for one in possible_hosts(user, probe).order_by("public_id")[:CONSIDERED]}
+    hosts = {one.pk: one for one in unused_rollouts(user, environment.pk).order_by("public_id")[:CONSIDERED]}
     bodies = StoredTranscript.objects.filter(rollout__in=list(hosts)).values_list("rollout", "body")
     tasks = [(hosts[pk], task_of(unpack(bytes(body)))) for pk, body in bodies.iterator(10)]
 
@@ -80,7 +70,7 @@ def graft(*, actor: User, probe: Rollout, host: Rollout, turns: Sequence[Message
         return earlier
     scope = scope_for(probe)
     Rollout.objects.select_for_update(no_key=True).get(pk=host.pk)
-    if not possible_hosts(actor, probe).contains(host):
+    if not unused_rollouts(actor, probe.part.environment_id).contains(host):
         raise ValidationError("That attempt is now part of another canary. Choose another task.")
     if not turns or turns[0].role != "assistant":
         raise ValidationError("Start with a turn by the AI: the task comes from the real attempt.")

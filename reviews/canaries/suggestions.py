@@ -3,8 +3,8 @@
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import User
-from reviews.canaries.access import plantable_rollouts
-from reviews.models import Canary, Escalation, Label, Outcome, Verdict
+from reviews.canaries.access import unused_rollouts
+from reviews.models import Escalation, Label, Outcome, Verdict
 from rollouts.models import Rollout
 from scopes.models import Environment
 
@@ -29,11 +29,7 @@ LISTS = {
 
 def suggested(user: User, environment: Environment, name: str) -> QuerySet[Rollout]:
     """Ids are random, so their order says nothing of the run or the step."""
-    rollouts = plantable_rollouts(user).filter(
-        ~Exists(Canary.objects.filter(case__rollout=OuterRef("pk"))),
-        ~Exists(Canary.objects.filter(source=OuterRef("pk"))),
-        part__environment=environment,
-    )
+    rollouts = unused_rollouts(user, environment.pk)
     if name == "unjudged":
         return rollouts.filter(Q(case=None) | Q(case__state="open")).order_by("public_id")
     if name == "plant":

@@ -9,6 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.access import admins
 from accounts.actions.rules import check_admin, lock_site
 from accounts.models import User
 from accounts.notifications.actions import notify
@@ -81,9 +82,8 @@ def remind() -> None:
     today = timezone.localdate(now)
     headline = "A case that waits for your decision is overdue."
     notify(_who_has(late), key=f"overdue:{today}", headline=headline, path=reverse("escalations"))
-    admins = User.objects.filter(is_admin=True, is_active=True)
     headline = "A case is past the researchers' deadline."
-    notify(admins, key=f"overdue-at-the-top:{today}", headline=headline, path=reverse("deadlines"))
+    notify(admins(), key=f"overdue-at-the-top:{today}", headline=headline, path=reverse("deadlines"))
 
 
 def _claim(escalations: QuerySet[Escalation]) -> list[int]:

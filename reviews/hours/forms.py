@@ -1,11 +1,10 @@
 from datetime import date, timedelta
-from typing import Any
 
 from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from accounts.forms.fields import DayInput, TextField
+from accounts.forms.fields import DayInput, PersonField, TextField
 from accounts.models import Organisation, User
 from reviews.hours.actions import MINUTES_IN_A_DAY
 from reviews.hours.rates import USUAL_DUTIES
@@ -26,11 +25,6 @@ class PeriodForm(forms.Form):
         first, last = self.cleaned_data.get("first"), self.cleaned_data.get("last")
         if first and last and last < first:
             self.add_error("last", "The last day cannot come before the first.")
-
-
-class PersonField(forms.ModelChoiceField):
-    def label_from_instance(self, person: Any) -> str:
-        return f"{person.name} ({person.email})"
 
 
 class RateForm(forms.Form):

@@ -12,8 +12,8 @@ from reviews.actions.audits import start_audit
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.picking import send_to_review
 from reviews.canaries.access import servable_canaries
-from reviews.canaries.actions import confirm_canary, retire_canary
-from reviews.canaries.planting import Planting, from_template, plant
+from reviews.canaries.actions import confirm_canary, plant, retire_canary
+from reviews.canaries.planting import Planting, from_template
 from reviews.canaries.recipes import BLANK, RECIPES
 from reviews.debrief import after_verdict
 from reviews.models import Canary, Case

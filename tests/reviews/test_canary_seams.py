@@ -10,8 +10,8 @@ from reviews.actions.concerns import raise_concern
 from reviews.actions.pauses import apply_due_pauses
 from reviews.actions.verdicts import change_verdict
 from reviews.canaries.access import revealable_canaries
-from reviews.canaries.actions import confirm_canary, dispute, spend_canary
-from reviews.canaries.planting import Planting, plant
+from reviews.canaries.actions import confirm_canary, dispute, plant, spend_canary
+from reviews.canaries.planting import Planting
 from reviews.escalations.endings import tell_due_endings
 from reviews.models import Pause
 from reviews.models.cases import Ending

@@ -2,7 +2,7 @@ import pytest
 from django.http import Http404
 from django.urls import reverse
 
-from reviews.canaries.own_templates import Wording, remove_template, save_template
+from reviews.canaries.actions import Wording, remove_template, save_template
 from reviews.models.canaries import PlantingTemplate
 from tests.reviews.work import Scene
 

@@ -6,8 +6,8 @@ from reviews.actions.audits import start_audit
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.verdicts import submit_verdict
 from reviews.actions.weighing import weigh_finished
-from reviews.canaries.actions import confirm_canary
-from reviews.canaries.planting import Planting, editable_passage, plant
+from reviews.canaries.actions import confirm_canary, plant
+from reviews.canaries.planting import Planting, editable_passage
 from reviews.judgement import Judgement
 from reviews.models import Mode
 from scopes.models import Role

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.access import current_qualifications, current_vettings, open_applications_of
 from accounts.actions import applications as actions
 from accounts.http import Request
-from accounts.models import User
-from accounts.models.vetting import Terms
+from accounts.models import User, Vetting
+from accounts.models.vetting import Application, Terms
 from accounts.refusals import refusals_on
 from accounts.vetting.expiry import expiring_vettings
 from accounts.vetting.forms import AcceptTermsForm, ConflictsForm, ExpertiseForm, LanguagesForm, posted_version
@@ -73,19 +73,21 @@ def state_languages(request: Request) -> HttpResponse:
 
 
 def give_evidence(request: Request) -> HttpResponse:
-    return _evidence_page(request, {})
+    return _evidence_page(request)
 
 
 def amend_application(request: Request, public_id: UUID) -> HttpResponse:
-    return _evidence_page(request, {"earlier": get_object_or_404(request.user.applications, public_id=public_id)})
+    return _evidence_page(request, earlier=get_object_or_404(request.user.applications, public_id=public_id))
 
 
 def renew_vetting(request: Request, public_id: UUID) -> HttpResponse:
-    return _evidence_page(request, {"vetting": get_object_or_404(request.user.vettings, public_id=public_id)})
+    return _evidence_page(request, vetting=get_object_or_404(request.user.vettings, public_id=public_id))
 
 
-def _evidence_page(request: Request, context: dict) -> HttpResponse:
-    user, earlier, vetting = request.user, context.get("earlier"), context.get("vetting")
+def _evidence_page(
+    request: Request, earlier: Application | None = None, vetting: Vetting | None = None
+) -> HttpResponse:
+    user = request.user
     if request.method != "POST" and (missing := paperwork_of(user).missing):
         messages.info(request, f"First {missing[0].task}.")
         return redirect(missing[0].url_name)
@@ -101,7 +103,7 @@ def _evidence_page(request: Request, context: dict) -> HttpResponse:
             actions.apply(actor=user, follows=earlier, **form.cleaned_data)
             messages.success(request, "Your application is sent. You will be told when an admin has answered.")
             return redirect("application")
-    return render(request, "accounts/vetting/evidence.html", {"form": form, **context})
+    return render(request, "accounts/vetting/evidence.html", {"form": form, "earlier": earlier, "vetting": vetting})
 
 
 def _onward(request: Request, done: str) -> HttpResponse:

@@ -4,12 +4,13 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from accounts.access import require
 from accounts.http import Request
+from accounts.refusals import refusals_on
+from accounts.views.guards import managers_only
 from reviews.actions.pauses import pause_auditor
 from reviews.calibration.access import pauses_to_decide, with_progress
 from reviews.calibration.board import Board, Seat, reviews_in
@@ -22,8 +23,9 @@ from reviews.methods.pace import FASTEST_WORDS_A_MINUTE
 TERMS = {"block": BLOCK, "fastest": FASTEST_WORDS_A_MINUTE}
 
 
+@managers_only
 def board(request: Request) -> HttpResponse:
-    seen, by = _board(request), request.GET.get("by")
+    seen, by = Board(request.user), request.GET.get("by")
     if by == "vendor":
         rows = seen.grouped(lambda seat: seat.auditor.organisation)
     elif by == "domain":
@@ -35,33 +37,33 @@ def board(request: Request) -> HttpResponse:
     return render(request, "reviews/calibration/board.html", context)
 
 
+@managers_only
 def vendor(request: Request, public_id: UUID) -> HttpResponse:
-    seen = _board(request)
+    seen = Board(request.user)
     seats = [seat for seat in seen.seats if (firm := seat.auditor.organisation) and firm.public_id == public_id]
     require(bool(seats))
     return _detail(request, seen, seats, subject=seats[0].auditor.organisation, by="vendor")
 
 
+@managers_only
 def domain(request: Request, public_id: UUID) -> HttpResponse:
-    seen = _board(request)
+    seen = Board(request.user)
     seats = [seat for seat in seen.seats if seat.domain.public_id == public_id]
     require(bool(seats))
     return _detail(request, seen, seats, subject=seats[0].domain, by="domain")
 
 
+@managers_only
 def auditor(request: Request, public_id: UUID) -> HttpResponse:
-    seen = _board(request)
+    seen = Board(request.user)
     seats = [seat for seat in seen.seats if seat.auditor.public_id == public_id]
     require(bool(seats))
     person = seats[0].auditor
     form = PauseForm(request.POST if request.method == "POST" else None, domains=[seat.domain for seat in seats])
     if form.is_valid():
         chosen, reason = form.cleaned_data["domain"], form.cleaned_data["note"]
-        try:
+        with refusals_on(form, "note"):
             pause = pause_auditor(actor=request.user, auditor=person, domain=chosen, reason=reason)
-        except ValidationError as error:
-            form.add_error("note", error)
-        else:
             messages.success(request, f"{person} is paused in {chosen}, and has been told why.")
             return redirect("pause", pause.public_id)
     may_pause = request.user.is_admin and (form.is_bound or not all(seat.pause for seat in seats))
@@ -75,11 +77,6 @@ def auditor(request: Request, public_id: UUID) -> HttpResponse:
         form=form if may_pause else None,
         pauses=with_progress(pauses).order_by("-pk"),
     )
-
-
-def _board(request: Request) -> Board:
-    require(request.user.is_admin or request.user.is_vendor_manager)
-    return Board(request.user)
 
 
 def _detail(request: Request, seen: Board, seats: list[Seat], **context: Any) -> HttpResponse:

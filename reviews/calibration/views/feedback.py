@@ -3,12 +3,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
 from accounts.paging import requested_page
+from accounts.refusals import refusals_on
 from accounts.trail.reads import name_as_assignment
 from reviews.calibration import feedback
 from reviews.calibration.access import feedback_items_for
@@ -52,11 +52,8 @@ def item(request: Request, public_id: UUID) -> HttpResponse:
         hint="A senior takes another look. Disputing a decision never counts against you.",
     )
     if form.is_valid():
-        try:
+        with refusals_on(form, "note"):
             feedback.dispute(actor=request.user, item=shown, reason=form.cleaned_data["note"])
-        except ValidationError as error:
-            form.add_error("note", error)
-        else:
             messages.success(request, "Your dispute is sent. You will be told how it ends.")
             return redirect("feedback-item", public_id)
     assignment = shown.verdict.assignment

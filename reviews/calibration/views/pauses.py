@@ -3,12 +3,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
+from accounts.refusals import refusals_on
 from reviews.actions.calibration import answer_of
 from reviews.calibration import actions
 from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, with_progress, work_behind
@@ -28,14 +28,11 @@ def decide(request: Request, public_id: UUID) -> HttpResponse:
     form = DecisionForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         decision, reason = form.cleaned_data["decision"], form.cleaned_data["note"]
-        try:
+        with refusals_on(form, "note"):
             if decision == "keep":
                 actions.keep_pause(actor=request.user, pause=pause, reason=reason)
             else:
                 actions.lift_pause(actor=request.user, pause=pause, reason=reason, mistaken=decision == "withdraw")
-        except ValidationError as error:
-            form.add_error("note", error)
-        else:
             messages.success(request, f"{pause.auditor} has been told.")
             return redirect("pause", public_id)
     seen = Board(request.user)
@@ -60,11 +57,8 @@ def own(request: Request, public_id: UUID) -> HttpResponse:
         hint="Admins read this too, so do not name the task or quote from it. For that, raise a concern.",
     )
     if form.is_valid():
-        try:
+        with refusals_on(form, "note"):
             actions.appeal(actor=request.user, pause=pause, text=form.cleaned_data["note"])
-        except ValidationError as error:
-            form.add_error("note", error)
-        else:
             messages.success(request, "Your appeal is sent. You will be told when it is answered.")
             return redirect("own-pause", public_id)
     context = {
@@ -81,11 +75,8 @@ def look(request: Request, public_id: UUID) -> HttpResponse:
     pause = _access(pauses_to_look_at(request.user), public_id)
     form = AdviceForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        try:
+        with refusals_on(form):
             actions.advise(actor=request.user, pause=pause, advice=form.cleaned_data["advice"])
-        except ValidationError as error:
-            form.add_error(None, error)
-        else:
             messages.success(request, "Your advice has gone to the admins, who decide.")
             return redirect("pause-look", public_id)
     on_canaries = work_behind(pause).filter(canary__isnull=False).order_by("-finished_at")

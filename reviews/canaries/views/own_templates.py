@@ -11,8 +11,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.http import Request
 from reviews.access import overseen_environments
 from reviews.canaries.access import templates_for
+from reviews.canaries.actions import Wording, remove_template, save_template
 from reviews.canaries.forms import TemplateForm
-from reviews.canaries.own_templates import Wording, remove_template, save_template
 from reviews.models.canaries import PlantingTemplate
 from scopes.models import Environment
 

@@ -10,9 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from accounts.http import Request
-from reviews.canaries import planting
+from reviews.canaries import actions, planting
 from reviews.canaries.access import plantable_rollouts
-from reviews.canaries.actions import scope_for
 from reviews.canaries.forms import PlantingForm
 from reviews.canaries.planting import Change, Planting, tidy
 from reviews.canaries.recipes import RECIPES
@@ -30,7 +29,7 @@ def plant(request: Request, public_id: UUID, kind: str = "") -> HttpResponse:
         raise Http404
     environment = source.part.environment
     try:
-        scope, original = scope_for(source), tidy(planting.editable_passage(source).text)
+        scope, original = actions.scope_for(source), tidy(planting.editable_passage(source).text)
     except ValidationError as error:
         messages.warning(request, error.messages[0])
         return redirect(reverse("canary-candidates", args=[environment.public_id], query={"kind": "plant"}))
@@ -63,7 +62,7 @@ def plant(request: Request, public_id: UUID, kind: str = "") -> HttpResponse:
         try:
             planting.check(source, scope, draft)
             if request.POST.get("approve") == draft.fingerprint:
-                planting.plant(actor=request.user, source=source, draft=draft)
+                actions.plant(actor=request.user, source=source, draft=draft)
                 messages.success(request, "Both copies are in the pool. No auditor will meet more than one of them.")
                 return redirect("canaries", environment.public_id)
         except ValidationError as error:

@@ -16,7 +16,7 @@ from accounts.http import Request
 from accounts.paging import requested_page
 from accounts.spreadsheets import csv_response
 from accounts.trail import record
-from accounts.views.guards import admins_only
+from accounts.views.guards import admins_only, managers_only
 from reviews.hours import actions
 from reviews.hours.access import billed_stints_for, disputes_to_answer, vendors_for
 from reviews.hours.forms import AnswerForm, PeriodForm, RateForm, month_of
@@ -26,9 +26,9 @@ from reviews.models.hours import Duty, Rate
 NO_VENDOR = "People with no vendor"
 
 
+@managers_only
 def costs(request: Request) -> HttpResponse:
     user = request.user
-    require(user.is_admin or user.is_vendor_manager)
     if not user.is_admin:
         return redirect("statement", get_object_or_404(vendors_for(user)).public_id)
     period = PeriodForm(request.GET)

@@ -16,8 +16,6 @@ from reviews.models import Canary
 from reviews.models.canaries import PlantingTemplate
 from scopes.models import Environment
 
-LONGEST_WORDING = 2000
-
 
 @dataclass(frozen=True)
 class Wording:
