@@ -1,16 +1,20 @@
 """Setting rates, and disputing hours."""
 
 import re
+from collections import defaultdict
 from datetime import date
 from decimal import Decimal
+from functools import cache, partial
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q, Sum
+from django.db.models.functions import Coalesce
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.access import admins
 from accounts.actions.rules import check_admin, check_second_person, lock_site
 from accounts.models import Organisation, User
 from accounts.notifications.actions import notify
@@ -69,7 +73,7 @@ def dispute_hours(*, actor: User, day: date, duty: str, minutes: int, text: str)
     if is_new:
         record(actor, "hours.disputed", dispute, day=day, minutes=minutes)
         notify(
-            User.objects.filter(is_admin=True, is_active=True).exclude(pk=actor.pk),
+            admins().exclude(pk=actor.pk),
             key=f"hours-disputed:{dispute.pk}",
             headline="Someone disputes their hours.",
             path=reverse("hours-dispute", args=[dispute.public_id]),
@@ -135,10 +139,13 @@ def _price_open_lines(since: date) -> None:
     lines = Stint.objects.filter(
         unpriced | Q(day=today, dispute=None) | Q(rate__created_at__date=today), day__gte=since
     )
-    for person, organisation, duty, day, disputed in lines.values_list(
-        "user", "organisation", "duty", "day", "dispute__day"
-    ).distinct():
-        if rate := choose_rate(rates, person=person, organisation=organisation, duty=duty, day=disputed or day):
-            lines.filter(user=person, organisation=organisation, duty=duty, day=day, dispute__day=disputed).update(
-                rate=rate
-            )
+    chosen = cache(partial(choose_rate, rates))
+    lines_at = defaultdict(list)
+    for pk, priced_at, person, organisation, duty, day in lines.values_list(
+        "pk", "rate", "user", "organisation", "duty", Coalesce("dispute__day", "day")
+    ):
+        rate = chosen(person=person, organisation=organisation, duty=duty, day=day)
+        if rate and rate.pk != priced_at:
+            lines_at[rate].append(pk)
+    for rate, pks in lines_at.items():
+        Stint.objects.filter(pk__in=pks).update(rate=rate)

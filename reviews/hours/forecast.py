@@ -14,11 +14,12 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.trail.reads import not_shown
 from reviews.access import active_auditor_grants, working_grants
+from reviews.canaries.access import ready_canaries
 from reviews.hours.length import words_to_read
 from reviews.hours.rates import choose_rate
 from reviews.methods.calibration import canary_rate
 from reviews.methods.consensus import EXPECTED_REVIEWS
-from reviews.models import Assignment, Canary, Case, Mode
+from reviews.models import Assignment, Case, Mode
 from reviews.models.hours import Duty, Rate, Stint
 from rollouts.models import Rollout
 from rollouts.viewer.passages import Section
@@ -145,17 +146,16 @@ def _team(environment: Environment) -> tuple[list[User], list[User]]:
 
 def _canaries(environment: Environment, auditors: list[User], reviews: float) -> int:
     """Each auditor goes on down the schedule from where they are, and meets no canary twice."""
-    pool = Canary.objects.filter(case__environment=environment, retired_at=None).count()
+    pool = list(ready_canaries().filter(case__environment=environment).values_list("pk", flat=True))
     met = Assignment.objects.filter(
         auditor__in=auditors, domain=environment.domain_id, state=Assignment.State.DONE, canary__isnull=False
     )
-    live_here = Q(case__environment=environment, canary__retired_at=None)
-    counts = met.values("auditor").annotate(seen=Count("pk"), here=Count("pk", filter=live_here))
+    counts = met.values("auditor").annotate(seen=Count("pk"), here=Count("pk", filter=Q(canary__in=pool)))
     history = {row["auditor"]: (row["seen"], row["here"]) for row in counts}
     expected = 0.0
     for auditor in auditors:
         (seen, here), left = history.get(auditor.pk, (0, 0)), reviews / len(auditors)
-        for number in range(seen, seen + pool - here):
+        for number in range(seen, seen + len(pool) - here):
             real_per_canary = 1 / canary_rate(number, {}) - 1
             expected += min(1, left / real_per_canary)
             if (left := left - real_per_canary) <= 0:

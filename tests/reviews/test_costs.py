@@ -7,6 +7,8 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -16,12 +18,14 @@ from auditplatform.demo import hours as demo
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.team import Team
 from reviews.actions.concerns import answer_concern, raise_concern
+from reviews.canaries.actions import spend_canary
 from reviews.hours import clock
 from reviews.hours.actions import answer_dispute, dispute_hours, set_rate
 from reviews.hours.audit_cost import cost_of
 from reviews.hours.forecast import forecast
 from reviews.hours.rates import rate_of
-from reviews.models import Assignment, Mode
+from reviews.models import Assignment, Canary, Mode
+from reviews.models.hours import Stint
 from scopes.models import Role
 from tests.cast import make_admin, make_member, make_user
 from tests.queries import count_queries
@@ -63,6 +67,20 @@ def amounts(rows):
 def firm(client):
     client.force_login(make_admin())
     return Organisation.objects.create(name="A firm")
+
+
+def test_a_backdated_rate_prices_any_number_of_days_in_the_same_queries():
+    def queries_to_price(days):
+        user = make_user()
+        for days_ago in range(days):
+            train(user, 60, days_ago)
+        with CaptureQueriesContext(connection) as queries:
+            rate = pay(60, person=user)
+        assert Stint.objects.filter(rate=rate).count() == days
+        return len(queries)
+
+    queries_to_price(1)  # The first also makes the site's row.
+    assert queries_to_price(3) == queries_to_price(1)
 
 
 def test_the_most_particular_rate_in_force_applies(firm):
@@ -222,6 +240,8 @@ def test_a_forecast_starts_from_length_and_gives_no_cost_while_any_rate_is_missi
     assert [(day - timezone.localdate()).days for day in vars(ahead.finish).values()] == [1, 2, 8]
     scene.add_canaries(3)
     assert forecast_of(scene).canaries == 6
+    spend_canary(actor=scene.senior, canary=Canary.objects.earliest("pk"))
+    assert forecast_of(scene).canaries == 4
 
 
 def test_a_forecast_uses_the_measured_pace_and_hours():
