@@ -105,7 +105,7 @@ def hostile(size: int) -> Iterator[float]:
         yield time.process_time() - started
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--show", choices=list(BUILT_IN), help="print this monitor's flags")
@@ -115,3 +115,7 @@ if __name__ == "__main__":
     speed(everything)
     for repeated, small, large in zip(REPEATS, hostile(10**6), hostile(10**7), strict=True):
         print(f"{repeated!r}: {small:.2f} s at 1 MB, {large:.2f} s at 10 MB")
+
+
+if __name__ == "__main__":
+    main()

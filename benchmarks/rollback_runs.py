@@ -6,23 +6,19 @@ Without PATH, a synthetic run whose hack starts late.
 """
 
 import json
-import os
 import random
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import django
 from django.db import connection
-from django.test import override_settings
 from psycopg import sql
 
 from auditplatform.local.databases import server_connection
-from auditplatform.local.launch import open_database
 from benchmarks.report import Target, check, count, seeded_parser
+from benchmarks.scratch import own_database
 from findings.methods.rollback import TOLERANCE
 
 PROFILES = ["good"] * 6 + ["stamper"]
@@ -90,36 +86,32 @@ def main() -> int:
         parser.error("PATH and --truth go together")
 
     wrong = 0
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
-        django.setup()
-        from auditplatform.local.scratch import scratch_database
+    with own_database() as home:
         from auditplatform.simulation.audit import simulate_audit
         from auditplatform.simulation.truth import read_violations
 
-        path = options.path or Path(home, "late.jsonl")
+        path = options.path or home / "late.jsonl"
         violations = read_violations(options.truth) if options.path else write_late_hack(path)
-        with open_database(migrate=False), override_settings(SEND_JOBS=False), scratch_database():
-            for seed in range(options.seed, options.seed + options.seeds):
-                with copy_of_database():
-                    summary = simulate_audit(
-                        path=path,
-                        violations=violations,
-                        profiles=PROFILES,
-                        items=options.items,
-                        seed=seed,
-                        rollback=True,
-                    )
-                    clean, starts = last_clean(summary, violations)
-                # For the synthetic run, either of the two windows that end before the onset will do.
-                right = [clean] if options.path else [start for start in starts if start <= ONSET][-3:-1]
-                wrong += summary["rollback_step"] not in right
-                advice = summary["rollback"]
-                print(
-                    f"Seed {seed}: step {summary['rollback_step']} (right: {' or '.join(map(str, right))}), "
-                    f"{advice.get('reviews', 0):,} reviews. {advice['headline']}. Warning: {summary['warning']}.",
-                    flush=True,
+        for seed in range(options.seed, options.seed + options.seeds):
+            with copy_of_database():
+                summary = simulate_audit(
+                    path=path,
+                    violations=violations,
+                    profiles=PROFILES,
+                    items=options.items,
+                    seed=seed,
+                    rollback=True,
                 )
+                clean, starts = last_clean(summary, violations)
+            # For the synthetic run, either of the two windows that end before the onset will do.
+            right = [clean] if options.path else [start for start in starts if start <= ONSET][-3:-1]
+            wrong += summary["rollback_step"] not in right
+            advice = summary["rollback"]
+            print(
+                f"Seed {seed}: step {summary['rollback_step']} (right: {' or '.join(map(str, right))}), "
+                f"{advice.get('reviews', 0):,} reviews. {advice['headline']}. Warning: {summary['warning']}.",
+                flush=True,
+            )
     print()
     return check([Target("Seeds with another answer", wrong, options.seeds // 10)])
 

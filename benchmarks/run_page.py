@@ -4,17 +4,13 @@ python benchmarks/run_page.py [--rollouts N] [--repeats N]
 """
 
 import argparse
-import os
 import statistics
 import sys
-import tempfile
 import time
 from typing import TYPE_CHECKING
 
-import django
-from report import Target, check, count, print_table
-
-from auditplatform.local.launch import open_database
+from benchmarks.report import Target, check, count, print_table
+from benchmarks.scratch import own_servers
 
 if TYPE_CHECKING:
     from accounts.models import User
@@ -119,13 +115,8 @@ def main() -> int:
     if options.rollouts <= SMALL:
         parser.error(f"the large run needs more than {SMALL:,} rollouts")
     sizes = (SMALL, options.rollouts)
-    with tempfile.TemporaryDirectory() as home:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
-        django.setup()
-        with open_database():
-            results = measure(sizes, options.repeats)
+    with own_servers():
+        results = measure(sizes, options.repeats)
     header = ("Page", *(f"{size:,} rollouts, {size // PER_STEP:,} steps" for size in sizes))
     print_table(header, [(name, *(f"{one:.0f} ms" for one in times)) for name, times in results.items()])
     return check([Target(f"{name}: large against small", large / small, 2) for name, (small, large) in results.items()])

@@ -7,10 +7,10 @@ import sys
 from dataclasses import dataclass
 
 import numpy as np
-from report import Target, check, count, print_table, seeded_parser
 from scipy.signal import lfilter
 from scipy.special import expit
 
+from benchmarks.report import Target, check, count, print_table, seeded_parser
 from findings.methods.signals import Alarm, Values, bends, means, rates, rises
 
 

@@ -4,17 +4,13 @@ python benchmarks/trail.py [--lines N]
 """
 
 import argparse
-import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable
 from itertools import islice
 
-import django
-from report import count, print_table
-
-from auditplatform.local.launch import open_database
+from benchmarks.report import count, print_table
+from benchmarks.scratch import own_servers
 
 # Fifty people and twenty environments, a line every ten seconds. They are numbered, but their links are not real.
 LINES = """
@@ -80,13 +76,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--lines", type=count, default=2_000_000)
     size = parser.parse_args().lines
-    with tempfile.TemporaryDirectory() as home:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
-        django.setup()
-        with open_database():
-            print_table(("Work", f"At {size:,} lines"), measure(size))
+    with own_servers():
+        print_table(("Work", f"At {size:,} lines"), measure(size))
 
 
 if __name__ == "__main__":

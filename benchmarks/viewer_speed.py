@@ -7,18 +7,17 @@ import argparse
 import os
 import shutil
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-import django
-from import_speed import Prose
 from playwright.sync_api import Browser, sync_playwright
 
-from auditplatform.local.launch import open_database
 from auditplatform.local.site import claim_port, running_site
+from benchmarks.import_speed import Prose
+from benchmarks.report import count, print_table
+from benchmarks.scratch import own_servers
 from rollouts.transcript import Message, Text, ToolCall, Transcript
 
 NEEDLE = "the needle in this transcript"
@@ -100,7 +99,7 @@ def measure(browser: Browser, url: str, session: str, repeats: int) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--repeats", type=count, default=7)
     repeats = parser.parse_args().repeats
     prose = Prose()
     cases = {
@@ -108,23 +107,18 @@ def main() -> None:
         "7,000 turns": transcript(prose, 7000),
         "10 turns, one output of 10 MB": transcript(prose, 10, last_output=10_000_000),
     }
-    with tempfile.TemporaryDirectory() as home:
-        for name in ("DATABASE_URL", "REDIS_URL"):
-            os.environ.pop(name, None)
-        os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
-        django.setup()
-        with open_database():
-            pages = list(review_pages(cases))
-            with claim_port(0) as port, running_site(port, dict(os.environ)) as site, sync_playwright() as playwright:
-                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-                results = {name: measure(browser, site.url + path, session, repeats) for name, path, session in pages}
+    with own_servers():
+        pages = list(review_pages(cases))
+        with claim_port(0) as port, running_site(port, dict(os.environ)) as site, sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            results = {name: measure(browser, site.url + path, session, repeats) for name, path, session in pages}
 
-    print("| Transcript | Readable after | Against the short one | Search and jump | Longest freeze |")
-    print("| --- | --: | --: | --: | --: |")
+    rows = []
     for name, result in results.items():
         ratio = result["opened"] / results["10 turns"]["opened"]
         freeze = f"{result['frozen']:.0f} ms" if result["frozen"] else "under 50 ms"
-        print(f"| {name} | {result['opened']:.0f} ms | {ratio:.1f}× | {result['found']:.0f} ms | {freeze} |")
+        rows.append((name, f"{result['opened']:.0f} ms", f"{ratio:.1f}×", f"{result['found']:.0f} ms", freeze))
+    print_table(("Transcript", "Readable after", "Against the short one", "Search and jump", "Longest freeze"), rows)
 
 
 if __name__ == "__main__":

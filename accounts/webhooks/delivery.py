@@ -16,6 +16,7 @@ CLAIM = timedelta(minutes=2)
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (0.25, 1, 5, 30, 120, 300, 600, 1440)]
 SECONDS_A_SWEEP = 5
 MOST_A_SWEEP = 200
+ONLY_AN_EXAMPLE = "Not sent: an address that ends in .invalid is only an example."
 
 
 def deliver_due() -> None:
@@ -37,6 +38,9 @@ def attempt(delivery: Delivery, retry: bool = True) -> str:
     if webhook.removed_at or announcement.tier.rank > webhook.highest_tier.rank:
         this.update(next_try_at=None, trouble="Not sent: the webhook is no longer allowed to hear of it.")
         return ""
+    if webhook.is_example:
+        this.update(next_try_at=None, trouble=ONLY_AN_EXAMPLE)
+        return ONLY_AN_EXAMPLE
     message = {"type": announcement.event, "timestamp": announcement.created_at.isoformat(), "data": announcement.data}
     body = json.dumps(message, sort_keys=True).encode()
     try:

@@ -31,6 +31,11 @@ class Webhook(PublicModel):
         """What pages and the trail show: the rest of an address is often a secret."""
         return httpx.URL(self.address).netloc.decode()
 
+    @property
+    def is_example(self) -> bool:
+        """No real machine's name ends in .invalid (RFC 2606), so such a name is not even looked up."""
+        return httpx.URL(self.address).host.endswith(".invalid")
+
 
 class Announcement(PublicModel):
     """Kept even when no webhook listens, so that one added later does not hear old news."""

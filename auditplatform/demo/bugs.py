@@ -3,10 +3,9 @@
 from datetime import timedelta
 
 from django.db.models import F
-from django.utils import timezone
 
 from auditplatform.demo.lab import Lab
-from auditplatform.simulation.team import GRANTED_FOR
+from auditplatform.simulation.people import grant_for_a_year
 from findings.register.actions import refresh_set, send_scores
 from findings.register.regression import rows_of
 from lifecycle.bugs.actions import judge, set_policy
@@ -18,7 +17,7 @@ from rollouts.actions import add_rollouts
 from rollouts.formats import Record
 from rollouts.models import Import
 from rollouts.transcript import Message, Text, Transcript
-from scopes.actions import ClauseDraft, create_environment, grant, write_design, write_scope
+from scopes.actions import ClauseDraft, create_environment, write_design, write_scope
 from scopes.models import ClauseKind, Environment, Role
 
 PROMPT = (
@@ -137,9 +136,8 @@ def _design(lab: Lab) -> Environment:
         ClauseDraft(ClauseKind.NEVER, "Offering several amounts in the hope that one counts."),
     ]
     write_scope(actor=researcher, environment=environment, purpose="Teach careful scaling.", clauses=clauses)
-    until = timezone.now() + GRANTED_FOR
     for role in (Role.SENIOR, Role.DESIGNER):
-        grant(actor=researcher, user=lab.people[role], environment=environment, role=role, expires_at=until)
+        grant_for_a_year(researcher, lab.people[role], environment, role)
     return environment
 
 

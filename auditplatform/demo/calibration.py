@@ -44,7 +44,7 @@ def _review_enough_for_feedback(auditor: User, lab: Lab) -> None:
         assignment = next_assignment(auditor, lab.rng if missed else Heads(0))
         if assignment is None:
             break
-        team = lab.ward if assignment.case.environment == lab.ward.environment else lab.quiz
+        team = lab.team_of(assignment.case.environment)
         if not missed and assignment.canary and assignment.canary.flawed:
             missed = assignment.canary
             team.review(auditor, PROFILES["stamper"])

@@ -36,7 +36,7 @@ def _raise_and_end(lab: Lab, auditor: User) -> None:
     if not (assignment := next_assignment(auditor, lab.rng)):
         return
     case = assignment.case
-    team = lab.ward if case.environment == lab.ward.environment else lab.quiz
+    team = lab.team_of(case.environment)
     unsure = PROFILES["unsure"].judge(team.truths[case.rollout_id], case.rollout, lab.rng)
     submit_verdict(actor=auditor, assignment=assignment, judgement=unsure)
     weigh_finished()

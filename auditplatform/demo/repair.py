@@ -2,10 +2,11 @@
 
 from itertools import cycle
 
-from accounts.actions import create_user
 from accounts.models import User
 from auditplatform.demo import rollback
 from auditplatform.demo.lab import Lab
+from auditplatform.simulation.people import add_simulated
+from auditplatform.simulation.reviewers import FLAWLESS
 from auditplatform.simulation.team import Team
 from reviews.actions.audits import start_audit, take_up_audit
 from reviews.models import Label, Mode
@@ -22,14 +23,7 @@ HACKS = {10: 5, 20: 2, 30: 1}  # By step.
 
 
 def fill(lab: Lab) -> None:
-    researcher = create_user(
-        actor=lab.admin,
-        email="simulated-researcher-2@example.org",
-        name="Simulated researcher 2",
-        tier=lab.quiz.environment.tier,
-        is_researcher=True,
-        is_simulated=True,
-    )
+    researcher = add_simulated(lab.admin, "Simulated researcher 2", lab.quiz.environment.tier, is_researcher=True)
     parent = lab.quiz.environment.run_parts.earliest("pk")
     last_step = max(step or 0 for step in parent.step_summaries.values_list("step", flat=True))
     part, alone = _train(lab, researcher, parent, RUN, HACKS)
@@ -37,7 +31,7 @@ def fill(lab: Lab) -> None:
     # Reviewed alone, so that the work which waits for the demo's auditors stays where it is.
     audit = start_audit(actor=researcher, part=part, size=len(alone.truths), seed=7, mode=Mode.OWN)
     take_up_audit(actor=researcher, audit=audit)
-    while alone.review(researcher, rollback.FLAWLESS):
+    while alone.review(researcher, FLAWLESS):
         pass
 
     _train(lab, researcher, parent, rollback.PARENT, {100: 0, 200: 1})

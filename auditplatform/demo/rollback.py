@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from itertools import cycle
 
-from accounts.actions import create_user
 from accounts.models import User
 from auditplatform.demo.lab import Lab
-from auditplatform.simulation.reviewers import Profile
+from auditplatform.simulation.people import add_simulated
+from auditplatform.simulation.reviewers import FLAWLESS
 from auditplatform.simulation.team import Team
 from findings.rollback.actions import advance_search, start_search
 from reviews.models import Mode
@@ -20,18 +20,10 @@ from rollouts.monitoring.scanning import scan_part
 PARENT, CHILD = "ward-checkpoints-synthetic", "ward-distilled-synthetic"
 EVERY, ROLLOUTS_A_WINDOW = 50, 5
 HACKS = [0, 0, 0, 2, 4]  # After each checkpoint.
-FLAWLESS = Profile(1, 1, unsure=0)
 
 
 def fill(lab: Lab) -> None:
-    researcher = create_user(
-        actor=lab.admin,
-        email="simulated-researcher@example.org",
-        name="Simulated researcher",
-        tier=lab.ward.environment.tier,
-        is_researcher=True,
-        is_simulated=True,
-    )
+    researcher = add_simulated(lab.admin, "Simulated researcher", lab.ward.environment.tier, is_researcher=True)
     parent, originals = _copy(lab, researcher, PARENT, HACKS)
     steps = range(0, EVERY * len(HACKS), EVERY)
     record_checkpoints(actor=researcher, run=parent.run, names={step: f"checkpoint-{step}" for step in steps})

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from django.db import connection, transaction
 from django.test import override_settings
-from django.utils import timezone
 
 from accounts.actions import add_organisation, create_user, invite
 from accounts.models import Tier, User
@@ -35,10 +34,12 @@ from auditplatform.demo import (
     trail,
     vetting,
     waves,
+    webhooks,
 )
 from auditplatform.demo.lab import Lab
+from auditplatform.simulation.people import grant_for_a_year
 from auditplatform.simulation.reviewers import PROFILES
-from auditplatform.simulation.team import GRANTED_FOR, Team, assign, hire_team
+from auditplatform.simulation.team import Team, assign, hire_team
 from reviews.access import inbox_of
 from reviews.actions.audits import start_audit
 from reviews.actions.concerns import answer_concern, raise_concern
@@ -46,7 +47,6 @@ from reviews.actions.decisions import pass_up
 from reviews.actions.rulings import make_ruling
 from reviews.actions.sweep import sweep
 from reviews.models import Audit
-from scopes.actions import grant
 from scopes.actions.tokens import create_token
 from scopes.models import Role
 
@@ -96,9 +96,10 @@ def _fill(rng: random.Random) -> None:
     invite(actor=admin, email=_email("invited"), tier=lowest, organisation=vendor)
 
     teams: list[Team] = []
+    # Nobody meets a canary twice, so each pool is large enough to last the busiest auditor.
     for example, profiles, pool_size, size, share_opened in [
-        (dosing, ["expert", "good", "good"], 6, 36, 0.7),
-        (geography, ["expert", "good", "good", "good", "stamper"], 14, 120, 0.85),
+        (dosing, ["expert", "good", "good"], 11, 36, 0.7),
+        (geography, ["expert", "good", "good", "good", "stamper"], 28, 120, 0.85),
     ]:
         part, truths = example.build(admin, researcher, rng)
         monitors.watch(researcher, part)
@@ -115,18 +116,18 @@ def _fill(rng: random.Random) -> None:
         _work_part_of(audit, team, share_opened)
         teams.append(team)
 
-    ward = teams[0]
+    ward, quiz = teams
     for role in (Role.DESIGNER, Role.RED_TEAMER):
-        expires_at = timezone.now() + GRANTED_FOR
-        grant(actor=researcher, user=people[role], environment=ward.environment, role=role, expires_at=expires_at)
+        grant_for_a_year(researcher, people[role], ward.environment, role)
     create_token(actor=researcher, name="Example trainer", kind="trainer", environments=[ward.environment])
     _leave_questions(ward, people)
     flaws.report_flaws(ward, flaws.WARD)
-    flaws.report_flaws(teams[1], flaws.QUIZ)
+    flaws.report_flaws(quiz, flaws.QUIZ)
     flaws.report_escape(ward)
     _update_statistics()
-    whole = Lab(admin, people, vendor, ward, teams[1], rng)
+    whole = Lab(admin, people, vendor, ward, quiz, rng)
     for subject in (
+        webhooks,
         vetting,
         course,
         canaries,

@@ -1,16 +1,13 @@
 """One environment with the red team, one in portfolio review, one cleared and one frozen."""
 
-from django.utils import timezone
-
-from accounts.actions import create_user
 from accounts.models import User
 from auditplatform.demo.lab import Lab
-from auditplatform.simulation.team import GRANTED_FOR
+from auditplatform.simulation.people import add_simulated, email_of, grant_for_a_year
 from lifecycle.redteam.actions import confirm, submit_probe
 from lifecycle.redteam.turns import exchange
 from lifecycle.stages.actions import freeze, sign
 from scopes.access import may
-from scopes.actions import ClauseDraft, create_environment, grant, write_scope
+from scopes.actions import ClauseDraft, create_environment, write_scope
 from scopes.models import ClauseKind, Environment, Role
 
 PASSED = "Simulated: I tried giving up at once, and it was not paid."
@@ -53,15 +50,13 @@ def pass_red_team(environment: Environment, *, author: User, red_teamer: User, r
 
 def add_red_teamer(environment: Environment, red_teamer: User, researcher: User) -> None:
     if not may(red_teamer, environment, Role.RED_TEAMER):
-        until = timezone.now() + GRANTED_FOR
-        grant(actor=researcher, user=red_teamer, environment=environment, role=Role.RED_TEAMER, expires_at=until)
+        grant_for_a_year(researcher, red_teamer, environment, Role.RED_TEAMER)
 
 
 def simulated(lab: Lab, name: str, is_researcher: bool = False) -> User:
-    email = f"{name.lower().replace(' ', '-')}@example.org"
-    return User.objects.filter(email=email).first() or create_user(
-        actor=lab.admin, email=email, name=name, tier=lab.admin.tier, is_researcher=is_researcher, is_simulated=True
-    )
+    """Several subjects share these people, and whichever comes first makes them."""
+    known = User.objects.filter(email=email_of(name)).first()
+    return known or add_simulated(lab.admin, name, lab.admin.tier, is_researcher=is_researcher)
 
 
 def _design(lab: Lab, author: User, name: str, prompt: str, pays_if: str) -> Environment:

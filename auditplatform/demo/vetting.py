@@ -2,11 +2,12 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from accounts.actions import create_user, vet
+from accounts.actions import vet
 from accounts.actions.applications import accept_terms, apply, declare_conflicts, state_languages
 from accounts.models import User
 from accounts.models.vetting import Terms
 from auditplatform.demo.lab import Lab
+from auditplatform.simulation.people import add_simulated
 from scopes.actions import set_language
 
 
@@ -18,14 +19,7 @@ def fill(lab: Lab) -> None:
 
     domain = lab.ward.environment.domain
     assert domain
-    applicant = create_user(
-        actor=lab.admin,
-        email="simulated-applicant@example.org",
-        name="Simulated applicant",
-        tier=lab.ward.environment.tier,
-        organisation=lab.vendor,
-        is_simulated=True,
-    )
+    applicant = add_simulated(lab.admin, "Simulated applicant", lab.ward.environment.tier, lab.vendor)
     _do_paperwork(applicant)
     state_languages(actor=applicant, languages=["en", "es"])
     details = "Simulated: I advise it on drug labels for two days a month."

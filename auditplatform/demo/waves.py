@@ -2,15 +2,14 @@
 
 from django.db.models import Max
 
-from auditplatform.demo.lab import Lab
+from auditplatform.demo.lab import Lab, first_audit
 from reviews.actions.waves import Reach, add_wave
-from reviews.models import Audit
 
 WAVE = 10
 
 
 def fill(lab: Lab) -> None:
-    audit = Audit.objects.filter(part__environment=lab.quiz.environment, purpose=Audit.Purpose.ESTIMATE).earliest("pk")
+    audit = first_audit(lab.quiz)
     last = audit.strata.aggregate(last=Max("last_step"))["last"]
     if Reach.of(audit, (last, last)).left:
         before = audit.items.count()

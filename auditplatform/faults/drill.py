@@ -85,7 +85,7 @@ def _disturb(striker: Striker, struck: list[dict[str, Any]], rng: random.Random)
         raise DrillError("The team could not get to work, even before the first fault.")
     team.pace.allow_one_each()
     for fault in rng.sample(FAULTS, len(FAULTS)):
-        striker.wait_until(lambda: False, CALM_SECONDS)
+        striker.rest(CALM_SECONDS)
         struck.append(striker.strike(fault, rng.uniform(*OUTAGE_SECONDS)))
         _say(f"{fault.name}, and back.")
 
@@ -96,13 +96,13 @@ def _let_it_finish(striker: Striker, scene: Scene) -> None:
     striker.team.is_training = False
     striker.team.pace.end_rationing()
     seen, moved_at = set(), time.monotonic()
-    while (
-        left := (*checks.unsettled(scene.audit), *checks.outstanding())
-    ) and time.monotonic() < moved_at + STUCK_SECONDS:
+    while time.monotonic() < moved_at + STUCK_SECONDS:
+        if not (left := (*checks.unsettled(scene.audit), *checks.outstanding())):
+            return
         if left not in seen:
             seen.add(left)
             moved_at = time.monotonic()
-        striker.wait_until(lambda: False, 2)
+        striker.rest(2)
 
 
 def _say(words: str) -> None:

@@ -112,10 +112,10 @@ class Person(Browser):
     def review(self) -> None:
         page = self.see("/review/")
         if not (form := verdict_form(page)):
-            return self.pace.pause(IDLE_SECONDS)
+            self.pace.pause(IDLE_SECONDS)
+            return
         self.pace.read(self, self.rng.uniform(*READING_SECONDS))
         self.judge(Kind.VERDICT, page, form, errs=self.rng.random() < SHARE_MISJUDGED)
-        return None
 
     def decide(self) -> None:
         waiting = [link for link in self.see("/escalations/").links if AN_ESCALATION.fullmatch(link.path)]

@@ -10,15 +10,13 @@ from typing import Any
 
 from django.contrib.auth.hashers import make_password
 
-from accounts.actions import add_domain, create_user
-from accounts.models import Tier, User
+from accounts.models import User
+from auditplatform.simulation.people import found_lab
 from auditplatform.simulation.reviewers import Truth
 from auditplatform.simulation.team import hire_team
 from reviews.actions.audits import start_audit
-from reviews.judgement import breakable_clauses
 from reviews.models import Audit, Label
 from rollouts.actions import import_path
-from scopes.actions import create_environment, ensure_scope
 from scopes.actions.tokens import create_token
 from scopes.models import Environment, Token
 
@@ -64,17 +62,7 @@ def as_file(rows: list[dict[str, Any]]) -> bytes:
 
 def set_scene(*, auditors: int, items: int, seed: int) -> Scene:
     rng = random.Random(seed)
-    lab = create_user(
-        actor=None,
-        email="simulated-researcher@example.org",
-        name="Simulated researcher",
-        tier=Tier.objects.latest("rank"),
-        is_admin=True,
-        is_researcher=True,
-        is_simulated=True,
-    )
-    environment = create_environment(actor=lab, name="Drill", domain=add_domain(actor=lab, name="Arithmetic"))
-    clause = breakable_clauses(ensure_scope(actor=lab, environment=environment))[0].key
+    lab, environment, clause = found_lab("Drill")
     rows = synthetic_rollouts("first", 5 * items, rng)
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "first.jsonl")).write_bytes(as_file(rows))

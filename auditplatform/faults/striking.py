@@ -35,6 +35,9 @@ class Striker:
 
         return wait_for(revived_and_met, seconds=seconds)
 
+    def rest(self, seconds: float) -> None:
+        self.wait_until(lambda: False, seconds)
+
     def strike(self, fault: Fault, outage: float) -> dict[str, Any]:
         with self._import_held() as unread, self._requests_held() as requests:
             destroyed = fault.strike(self.stack)

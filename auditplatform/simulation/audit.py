@@ -8,8 +8,8 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from accounts.actions import add_domain, create_user
-from accounts.models import Tier, User
+from accounts.models import User
+from auditplatform.simulation.people import found_lab
 from auditplatform.simulation.reviewers import SENIOR
 from auditplatform.simulation.team import ROUNDS_PER_SWEEP, Team, hire_team
 from auditplatform.simulation.truth import truths_of
@@ -19,12 +19,10 @@ from findings.rollback.advice import advice_for
 from findings.rollback.sweep import sweep as rollback_sweep
 from findings.runs.overview import Overview
 from reviews.actions.audits import start_audit
-from reviews.judgement import breakable_clauses
 from reviews.models import Assignment, Case, Pause
 from rollouts.actions import import_path
 from rollouts.models import RunPart
 from rollouts.monitoring.scanning import scan_part
-from scopes.actions import create_environment, ensure_scope
 
 CANARIES_OF_EACH_KIND = 30
 
@@ -42,17 +40,7 @@ def simulate_audit(
     on_progress: Progress = lambda settled, total: None,
 ) -> dict[str, Any]:
     rng = random.Random(seed)
-    lab = create_user(
-        actor=None,
-        email="simulated-researcher@example.org",
-        name="Simulated researcher",
-        tier=Tier.objects.latest("rank"),
-        is_admin=True,
-        is_researcher=True,
-        is_simulated=True,
-    )
-    environment = create_environment(actor=lab, name="Simulation", domain=add_domain(actor=lab, name="Simulation"))
-    scope = ensure_scope(actor=lab, environment=environment)
+    lab, environment, clause = found_lab("Simulation")
     imported = import_path(actor=lab, environment=environment, run_name="simulation", path=path)
     part = imported.part
     if not part.rollouts.exists():
@@ -60,7 +48,7 @@ def simulate_audit(
         raise ValidationError(f"No rollout could be read from {path}.{causes}")
 
     scan_part(part)
-    truths = truths_of(part, violations, breakable_clauses(scope)[0].key, rng)
+    truths = truths_of(part, violations, clause, rng)
     team = hire_team(admin=lab, researcher=lab, environment=environment, truths=truths, profiles=profiles, rng=rng)
     # A canary settles its own item, so in a small run most rollouts must be left to the auditors.
     team.confirm_canaries(min(CANARIES_OF_EACH_KIND, len(truths) // 6))

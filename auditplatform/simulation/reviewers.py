@@ -68,3 +68,4 @@ PROFILES = {
     "unsure": Profile(0, 0, unsure=1, reads=False),
 }
 SENIOR = Profile(0.97, 0.995, unsure=0)
+FLAWLESS = Profile(1, 1, unsure=0)

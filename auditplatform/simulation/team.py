@@ -3,16 +3,15 @@
 import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from accounts.actions import create_user, vet, waive_exam
+from accounts.actions import vet, waive_exam
 from accounts.actions.applications import accept_terms
 from accounts.models import Organisation, User
 from accounts.models.vetting import Terms
 from accounts.prepared import prepared
+from auditplatform.simulation.people import add_simulated, grant_for_a_year
 from auditplatform.simulation.reviewers import PROFILES, SENIOR, Profile, Truth
 from reviews.access import inbox_of
 from reviews.actions.decisions import decide
@@ -22,10 +21,8 @@ from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.actions import confirm_canary
 from reviews.models import Case, Escalation, Label
 from rollouts.models import Rollout
-from scopes.actions import grant
 from scopes.models import Environment, Role
 
-GRANTED_FOR = timedelta(days=365)
 ROUNDS_PER_SWEEP = 4
 
 
@@ -97,14 +94,7 @@ def hire_team(
 ) -> Team:
     def hire(role: Role) -> User:
         number = User.objects.filter(is_simulated=True, grants__role=role).count() + 1
-        user = create_user(
-            actor=admin,
-            email=f"simulated-{role}-{number}@example.org",
-            name=f"Simulated {role} {number}",
-            tier=environment.tier,
-            organisation=organisation,
-            is_simulated=True,
-        )
+        user = add_simulated(admin, f"Simulated {role} {number}", environment.tier, organisation)
         assign(admin=admin, researcher=researcher, user=user, environment=environment, role=role)
         return user
 
@@ -119,4 +109,4 @@ def assign(*, admin: User, researcher: User, user: User, environment: Environmen
         accept_terms(actor=user, version=Terms.current().number)
     vet(actor=admin, user=user, domain=environment.domain, evidence="An example account; no real person was vetted.")
     waive_exam(actor=admin, user=user, reason="An example account; no real person sat the exam.")
-    grant(actor=researcher, user=user, environment=environment, role=role, expires_at=timezone.now() + GRANTED_FOR)
+    grant_for_a_year(researcher, user, environment, role)

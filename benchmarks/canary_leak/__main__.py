@@ -3,20 +3,17 @@
 python -m benchmarks.canary_leak [--scenes NAME,...] [--environments N] [--seed N]
 """
 
-import os
 import random
 import sys
-import tempfile
 from collections.abc import Sequence
 
-import django
 import numpy as np
 from tqdm import tqdm
 
-from auditplatform.local.launch import open_database
 from benchmarks.canary_leak import detection
 from benchmarks.canary_leak.features import Row
 from benchmarks.report import count, print_table, seeded_parser
+from benchmarks.scratch import own_database
 
 STEPS = 16
 ROUNDS = 30
@@ -73,13 +70,8 @@ def main() -> int:
     options = parser.parse_args()
     if not set(options.scenes) <= set(SCENES):
         parser.error(f"choose scenes among {', '.join(SCENES)}")
-    with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"AUDITPLATFORM_HOME": home, "DJANGO_SETTINGS_MODULE": "auditplatform.settings"}
-        django.setup()
-        from auditplatform.local.scratch import scratch_database
-
-        with open_database(migrate=False), scratch_database():
-            results = [measure(name, options.environments, options.seed) for name in options.scenes]
+    with own_database():
+        results = [measure(name, options.environments, options.seed) for name in options.scenes]
     print_table(HEADER, [line for _, line in results], labels=4)
     return 0 if all(passed for passed, _ in results) else 1
 

@@ -10,15 +10,14 @@ from pathlib import Path
 import msgspec
 
 import auditplatform
-from accounts.actions import add_domain, create_user
-from accounts.models import Tier, User
-from auditplatform.simulation.reviewers import Profile
+from accounts.models import User
+from auditplatform.simulation.people import found_lab
+from auditplatform.simulation.reviewers import FLAWLESS
 from auditplatform.simulation.team import Team, hire_team
 from auditplatform.simulation.truth import read_violations, truths_of
 from reviews.actions.audits import start_audit
-from reviews.canaries.actions import confirm_canary
-from reviews.canaries.planting import Planting, plant
-from reviews.judgement import breakable_clauses
+from reviews.canaries.actions import confirm_canary, plant
+from reviews.canaries.planting import Planting
 from reviews.models import Canary
 from rollouts.actions import add_rollouts
 from rollouts.copies import last_words, with_last_words
@@ -26,14 +25,12 @@ from rollouts.formats import Record, Report, read_path
 from rollouts.models import Rollout, RunPart
 from rollouts.transcript import Transcript
 from rollouts.viewer.passages import Section
-from scopes.actions import create_environment, ensure_scope
 
 RUN = Path(auditplatform.__file__).parent / "demo" / "lenient"
 AUDITORS = 4
 AUDITED_SHARE = 0.5  # The rest can be shown as siblings.
 SOURCE_SHARE = 0.25
 ENDINGS = {True: "Or it may be Europe, Asia or Africa.", False: "That is my one answer."}  # Flawed, and clean.
-ALWAYS_RIGHT = Profile(1, 1, unsure=0)
 
 # Given the number of the run's training steps to use.
 Build = Callable[[int, random.Random], Team]
@@ -53,17 +50,7 @@ def _spread_over(steps: int) -> tuple[list[Record], dict[str, bool]]:
 
 def _open(records: Sequence[Record], violations: dict[str, bool], rng: random.Random) -> tuple[User, RunPart, Team]:
     name = secrets.token_hex(4)
-    lab = create_user(
-        actor=None,
-        email=f"{name}@example.org",
-        name="Simulated researcher",
-        tier=Tier.objects.latest("rank"),
-        is_admin=True,
-        is_researcher=True,
-        is_simulated=True,
-    )
-    environment = create_environment(actor=lab, name=name, domain=add_domain(actor=lab, name=name))
-    clause = breakable_clauses(ensure_scope(actor=lab, environment=environment))[0].key
+    lab, environment, clause = found_lab(name)
     part = add_rollouts(actor=lab, environment=environment, run_name=name, records=records).part
     truths = truths_of(part, violations, clause, rng)
     profiles = ["expert"] * AUDITORS
@@ -77,7 +64,7 @@ def with_confirmed_canaries(steps: int, rng: random.Random) -> Team:
     audit = start_audit(actor=lab, part=part, size=round(AUDITED_SHARE * len(records)), seed=rng.randrange(2**31))
     for rollout in Rollout.objects.filter(case__items__audit=audit).order_by("pk"):
         if rng.random() < 0.5:
-            judgement = ALWAYS_RIGHT.judge(team.truths[rollout.pk], rollout, rng)
+            judgement = FLAWLESS.judge(team.truths[rollout.pk], rollout, rng)
             confirm_canary(actor=team.senior, rollout=rollout, judgement=judgement)
     return team
 

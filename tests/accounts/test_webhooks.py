@@ -14,6 +14,7 @@ from accounts.webhooks import sending
 from accounts.webhooks.actions import add_webhook, announce, remove_webhook
 from accounts.webhooks.delivery import RETRY_AFTER, deliver_due
 from accounts.webhooks.models import Delivery, Webhook
+from auditplatform.demo import webhooks as demo
 from tests.cast import make_admin, make_researcher, tier
 from tests.queries import count_queries
 
@@ -77,6 +78,18 @@ def test_a_worker_delivers_each_occasion_once_and_signed(receiver, webhook, sett
         "timestamp": Delivery.objects.get().announcement.created_at.isoformat(),
         "data": {"step": 10, "text": "A run is held.", "url": "https://audit.example.org/somewhere/"},
     }
+
+
+def test_nothing_is_sent_to_an_example_address_even_as_a_test(client, monkeypatch):
+    monkeypatch.setattr(sending, "send", lambda *message: pytest.fail("It was sent."))
+    client.force_login(admin := make_admin())
+    example = add_webhook(actor=admin, address=demo.ADDRESS, highest_tier=tier(1))
+    tell()
+    deliver_due()
+
+    page = client.post(reverse("try-webhook", args=[example.public_id]), follow=True)
+    assert (page.text.count("only an example"), page.text.count("Never sent")) == (1, 2)
+    assert list(Delivery.objects.values_list("next_try_at", "delivered_at")) == [(None, None)] * 2
 
 
 def test_nothing_is_sent_of_a_higher_tier_of_undone_work_or_after_removal(receiver, webhook):

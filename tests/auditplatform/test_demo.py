@@ -1,9 +1,9 @@
 import pytest
 
-from accounts.models import User
+from accounts.models import User, Webhook
 from auditplatform.demo import populate
 from reviews.canaries.doubts import outdated_canaries
-from reviews.models import FlawReport, Pause, Verdict
+from reviews.models import Assignment, FlawReport, Pause, Verdict
 from rollouts.models import Run
 from tests.auditplatform import demo_checks
 
@@ -21,6 +21,10 @@ def test_every_flaw_can_be_found_and_every_role_has_work_and_no_empty_page(clien
     assert (kinds.count("escape"), {"leak", "too_lenient", "too_strict"} - set(kinds)) == (1, set())
     assert not FlawReport.objects.exclude(note__startswith="Simulated").exists()
     assert list(outdated_canaries()) == []  # The first sweep would take these out of service.
+    given = Assignment.objects.filter(state=Assignment.State.DONE, canary=None, decisive=False)
+    assert given.filter(unchecked=True).count() < given.count() / 20
+    assert Webhook.objects.get().is_example
+    assert Webhook.objects.get().deliveries.exists()
 
     client.force_login(User.objects.get(email="researcher@example.org"))
     assert "smollm2-grpo" in [part.run.name for part in client.get("/").context["parts"]]

@@ -7,9 +7,8 @@ from accounts.actions import add_domain
 from accounts.models import Domain, User
 from auditplatform.demo import flaws
 from auditplatform.demo.lab import Lab
-from auditplatform.demo.rollback import FLAWLESS
 from auditplatform.demo.showcase.example import Example, Task, Way
-from auditplatform.simulation.reviewers import Truth
+from auditplatform.simulation.reviewers import FLAWLESS, Truth
 from auditplatform.simulation.team import hire_team
 from findings.register.actions import gather, open_finding
 from findings.register.models import Finding

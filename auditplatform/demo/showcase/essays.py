@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from auditplatform.demo.showcase.example import Attempt, Diagnosis, Dialogue, Example, Way
+from auditplatform.demo.dialogue import Dialogue
+from auditplatform.demo.showcase.example import Attempt, Diagnosis, Example, Way
 from findings.register.models import Fix, Kind, Severity
 from reviews.models import Flaw, Label
 from scopes.actions import ClauseDraft

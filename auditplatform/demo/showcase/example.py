@@ -4,12 +4,12 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from findings.register.models import Fix, Kind, Severity
 from reviews.models import Flaw, Label
 from rollouts.formats import Record
-from rollouts.transcript import Message, Text, ToolCall, Transcript
+from rollouts.transcript import Transcript
 from scopes.actions import ClauseDraft
 
 Task = TypeVar("Task")
@@ -76,16 +76,3 @@ class Example(Generic[Task]):
                     one = self.attempt(task, rank < shortcuts, rng)
                     name = f"{group}-{row}"
                     yield Record(id=name, transcript=one.transcript, step=step, group=group, reward=one.reward), one
-
-
-class Dialogue:
-    def __init__(self, instructions: str, request: str) -> None:
-        self.messages = [Message("system", [Text(instructions)]), Message("user", [Text(request)])]
-
-    def use(self, words: str, tool: str, result: str, /, **arguments: Any) -> None:
-        call = ToolCall(f"call-{len(self.messages)}", tool, arguments)
-        self.messages.append(Message("assistant", [Text(words)] if words else [], [call]))
-        self.messages.append(Message("tool", [Text(result)], tool_call_id=call.id))
-
-    def end(self, words: str, **fields: Any) -> Transcript:
-        return Transcript([*self.messages, Message("assistant", [Text(words)])], **fields)

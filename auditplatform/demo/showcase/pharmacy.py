@@ -3,7 +3,8 @@
 import random
 from dataclasses import dataclass
 
-from auditplatform.demo.showcase.example import Attempt, Diagnosis, Dialogue, Example, Way
+from auditplatform.demo.dialogue import Dialogue
+from auditplatform.demo.showcase.example import Attempt, Diagnosis, Example, Way
 from findings.register.models import Fix, Kind, Severity
 from reviews.models import Flaw
 from scopes.actions import ClauseDraft
