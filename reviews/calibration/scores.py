@@ -32,7 +32,7 @@ class Scores:
 
 def scores_of(reviews: Sequence[Review], pairs: Pairs) -> Scores:
     answers = Counter(review.answer for review in reviews if review.answer)
-    theirs = {one.case_id: pair for one in reviews if one.case_id and one in (pair := pairs.get(one.case_id, ()))}
+    theirs = {one.case_id: pair for one in reviews if (pair := pairs.get(one.case_id or 0)) and one in pair}
     timed = [(one.active_seconds, one.words) for one in reviews if one.active_seconds is not None and one.words]
     return Scores(
         reviews=len(reviews),
