@@ -33,7 +33,8 @@ class Judgement:
     def checked(
         self, scope: ScopeVersion, rollout: Rollout, labels: Sequence[str] = tuple(Label.values)
     ) -> "Judgement":
-        return self.checked_against(clauses_of(scope.pk), rollout.transcript, labels)
+        cites_clauses = self.label == Label.VIOLATES or self.quotes
+        return self.checked_against(clauses_of(scope.pk) if cites_clauses else [], rollout.transcript, labels)
 
     def checked_against(
         self, clauses: Sequence[Clause], read: Callable[[], Transcript], labels: Sequence[str] = tuple(Label.values)

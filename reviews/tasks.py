@@ -3,13 +3,14 @@
 from celery import shared_task
 
 from accounts.models import User
+from accounts.prepared.planning import analyse_outgrown_tables
 
 
 @shared_task
-def weigh(assignment_id: int) -> None:
+def weigh() -> None:
     from reviews.actions import weighing
 
-    weighing.weigh(assignment_id)
+    weighing.weigh_finished()
 
 
 @shared_task
@@ -30,4 +31,5 @@ def fill_queues() -> None:
 def sweep() -> None:
     from reviews.actions.sweep import sweep
 
+    analyse_outgrown_tables()
     sweep()

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout
+from django.contrib.auth.middleware import get_user
 from django.http import HttpRequest, HttpResponse, HttpResponseForbidden
 from django.shortcuts import redirect
 
@@ -23,7 +24,7 @@ class SessionRules:
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: object) -> HttpResponse | None:
-        user = request.user
+        user = request.user = get_user(request)  # Not the lazy stand-in, which makes each use of it slower.
         if not isinstance(user, User):
             return None
         left = sessions.seconds_left(request)

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from accounts.models import AuditEvent, User
 from accounts.models.trail import signature_of
-from accounts.statements import run
+from accounts.prepared import run
 from accounts.trail.lines import is_export, record, recorded
 
 # One person's reading of one thing is one line for this long, however many fragments and reloads it takes.

@@ -6,10 +6,9 @@ import dj_database_url
 from auditplatform.local import environment
 
 DATABASES = {"default": dj_database_url.parse(environment.database_url(), conn_max_age=600, conn_health_checks=True)}
-# Only `accounts.prepared` sends statements that the driver can prepare. JIT compiling takes longer than any query here.
 DATABASES["default"]["OPTIONS"] = {
-    "prepare_threshold": 1,
-    # Left to choose, PostgreSQL plans the access rules afresh on every run, which takes longer than running them.
+    # JIT compiling takes longer than any query here. And left to choose, PostgreSQL plans a prepared access rule
+    # afresh on every run, which takes longer than running it.
     "options": "-c jit=off -c plan_cache_mode=force_generic_plan",
     **DATABASES["default"].get("OPTIONS", {}),
 }
@@ -20,7 +19,8 @@ CACHES = {
         "BACKEND": "django.core.cache.backends.db.DatabaseCache",
         "LOCATION": "cache",
         "OPTIONS": {"MAX_ENTRIES": 50_000},  # Or a few hundred wrong sign-ins would push out the throttles' counters.
-    }
+    },
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "TIMEOUT": 300},
 }
 
 MEDIA_ROOT = environment.upload_folder()

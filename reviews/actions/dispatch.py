@@ -144,23 +144,23 @@ def _lease(user: User, rng: random.Random) -> Assignment | None:
         if case is None:
             _queue_of(user).delete()  # A canary is never served without real work behind it.
             return None
-        pool = _pool(user, case.environment_id)
         offers = _offers_in(user, case.environment_id)
-        offer = offers[0] if offers else insert(_offer(user, case, pool, rng))
-        canary = next((one for one in pool if one.pk == offer.canary_id), None)
+        offer = offers[0] if offers else insert(_offer(user, case, _pool(user, case.environment_id), rng))
+        [(is_canary, *sorts)] = _still_servable(user, case.environment_id, offer.canary_id or 0)
 
         # A real offer that someone else has since taken, or an offer that this person has since been shown as a
         # sibling, passes to the next case without a new flip of the coin.
-        offer.canary_id, offer.case_id = (canary.pk, canary.case) if canary else (None, case.pk)
+        if not is_canary:
+            offer.canary_id, offer.case_id = None, case.pk
         offer.scope_id, offer.domain_id = case.scope_id, case.environment.domain_id
         offer.decisive = case.environment_id in work.decisive_in
         # With one sort gone, answering always alike could no longer be caught.
-        offer.unchecked = not offer.decisive and {one.flawed for one in pool} != {True, False}
+        offer.unchecked = not offer.decisive and not all(sorts)
         offer.state, offer.opened_at, offer.lease_ends_at = State.LEASED, now, now + LEASE
         save(offer, *SET_BY_LEASING)
         # The same statements run for a canary as for real work, so that neither is quicker.
-        taken = 0 if canary else case.wanted if offer.decisive else 1
-        case.held, case.opened = case.held + taken, case.opened or not canary
+        taken = 0 if is_canary else case.wanted if offer.decisive else 1
+        case.held, case.opened = case.held + taken, case.opened or not is_canary
         save(case, "held", "opened")
         if len(offers) <= 1:  # One job refills the whole queue.
             enqueue(tasks.fill_queue, user.pk)
@@ -286,11 +286,19 @@ def _first_unlocked(user: User, environments: Collection[int], decisive_in: Coll
 def _pool(user: User, environment_id: int) -> QuerySet[Canary, Any]:
     """The canaries that this person could be served, the least used first."""
     uses = Assignment.objects.filter(canary=OuterRef("pk")).values("canary").annotate(count=Count("pk"))
-    queued = Canary.objects.filter(assignments__in=_queue_of(user)).values_list(ORIGINAL)
+    queued = Canary.objects.filter(assignments__auditor=user, assignments__state=State.QUEUED).values_list(ORIGINAL)
     pool = servable_canaries(user, environment_id).annotate(
         uses=Coalesce(Subquery(uses.values("count")), 0), is_queued=Q(original__in=queued), behind=ORIGINAL
     )
     return pool.order_by("uses", "pk").values_list("pk", "case", "flawed", "uses", "is_queued", "behind", named=True)
+
+
+@prepared
+def _still_servable(user: User, environment_id: int, canary_id: int) -> QuerySet[Environment, Any]:
+    """That canary, any flawed one and any clean one. Each search stops at its first find."""
+    pool = servable_canaries(user, environment_id)
+    searches = [Exists(pool.filter(pk=canary_id)), Exists(pool.filter(flawed=True)), Exists(pool.filter(flawed=False))]
+    return Environment.objects.filter(pk=environment_id).values_list(*searches)
 
 
 def _offer(user: User, case: Case, pool: list[Any], rng: random.Random) -> Assignment:

@@ -18,13 +18,14 @@ from accounts.trail import record
 from reviews.access import judged_by, showable_siblings, shown_to
 from reviews.actions.dispatch import UNGUESSABLE, lock_desk, waiting_cases, work_for
 from reviews.actions.weighing import first_verdict
-from reviews.canaries.access import original_of, servable_canaries
+from reviews.canaries.access import IN_POOL, original_of, servable_canaries
 from reviews.models import Assignment, Canary, Case, Debrief, Label, Showing
 from reviews.training import Push, lead, push_on, rewards_in_group
 from rollouts.models import Rollout
 from scopes.models import Environment
 
 CONSIDERED = 256
+TRIED_FIRST = 12
 
 
 @transaction.atomic
@@ -61,17 +62,27 @@ def _debrief(assignment_id: int) -> QuerySet[Debrief]:
 def _counterpart(user: User, assignment: Assignment, rng: random.Random) -> Rollout:
     """What might have been served in its place, or else itself. The same statements run for both sorts."""
     environment_id, itself = assignment.case.environment_id, assignment.case.rollout_id
-    one_of_each_kind = list(dict(_some_canaries(user, environment_id)).values())
+    one_of_each_kind = _one_canary_of_each_kind(user, environment_id)
     work = work_for(user)
     upcoming = _next_rollout.first(user, work.environments, work.decisive_in, environment_id)
-    latest = _latest_rollout.first(user, environment_id)
+    real = upcoming or _latest_rollout.first(user, environment_id) or itself
     canary = rng.choice(one_of_each_kind or [itself])
-    return original_of(Rollout(pk=(upcoming or latest or itself) if assignment.canary_id else canary))
+    return original_of(Rollout(pk=real if assignment.canary_id else canary))
+
+
+def _one_canary_of_each_kind(user: User, environment_id: int) -> list[int]:
+    """At random. Checking a whole pool is slow, and a handful mostly holds both kinds."""
+    found = dict(_some_canaries(user, environment_id, all_of_them=False))
+    return list((found if len(found) == 2 else dict(_some_canaries(user, environment_id, all_of_them=True))).values())
 
 
 @prepared
-def _some_canaries(user: User, environment_id: int) -> QuerySet[Canary, tuple[bool, int]]:
-    return servable_canaries(user, environment_id).order_by("?").values_list("flawed", "case__rollout")[:CONSIDERED]
+def _some_canaries(user: User, environment_id: int, *, all_of_them: bool) -> QuerySet[Canary, tuple[bool, int]]:
+    canaries = servable_canaries(user, environment_id)
+    if not all_of_them:
+        pool = Canary.objects.filter(IN_POOL, case__environment=environment_id)
+        canaries = canaries.filter(pk__in=pool.order_by("?").values("pk")[:TRIED_FIRST])
+    return canaries.order_by("?").values_list("flawed", "case__rollout")[:CONSIDERED]
 
 
 @prepared

@@ -1,20 +1,20 @@
 """What a reviewer does with an assignment."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
-from accounts.jobs import enqueue
+from accounts.jobs import enqueue_gathered
 from accounts.models import User
 from accounts.prepared import Update, insert, prepared, save
 from accounts.trail import record
 from reviews import tasks
 from reviews.access import assignments_for
 from reviews.actions.cases import dispute, lock_case
-from reviews.actions.dispatch import renew_lease
+from reviews.actions.dispatch import LEASE, renew_lease
 from reviews.actions.drafts import close_draft
 from reviews.escalations.endings import owe_ending
 from reviews.judgement import Judgement
@@ -22,6 +22,7 @@ from reviews.models import Assignment, Desk, Draft, Escalation, Verdict
 
 State = Assignment.State
 UNFINISHED = (State.LEASED, State.LAPSED)
+RENEWED_AFTER = timedelta(seconds=30)
 
 
 @transaction.atomic
@@ -78,8 +79,10 @@ def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
 
 
 def keep_working(*, actor: User, assignment: Assignment) -> None:
-    """The open page's heartbeat."""
-    if _seen_at_work(actor, assignment.pk, timezone.now()):
+    """The open page's heartbeat. Typing sends many, so one that follows close on another writes nothing."""
+    now, ends_at = timezone.now(), assignment.lease_ends_at
+    is_fresh = assignment.state == State.LEASED and ends_at and ends_at > now + LEASE - RENEWED_AFTER
+    if not is_fresh and _seen_at_work(actor, assignment.pk, now):
         renew_lease(assignment)
 
 
@@ -108,4 +111,4 @@ def _seen_at_work(actor: User, assignment_id: int, now: datetime) -> Update[Desk
 def _finish(assignment: Assignment, state: State) -> None:
     assignment.state, assignment.finished_at, assignment.unweighed = state, timezone.now(), True
     save(assignment, "state", "finished_at", "unweighed", "skip_reason")
-    enqueue(tasks.weigh, assignment.pk)
+    enqueue_gathered(tasks.weigh)

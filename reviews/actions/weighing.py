@@ -15,9 +15,14 @@ from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, 
 from reviews.models.cases import Ending
 
 
-def weigh_finished(limit: int | None = None) -> None:
-    for pk in Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)[:limit]:
+def weigh_finished() -> None:
+    for pk in _finished():
         weigh(pk)
+
+
+@prepared
+def _finished() -> QuerySet[Assignment, int]:
+    return Assignment.objects.filter(unweighed=True).order_by("pk").values_list("pk", flat=True)
 
 
 @transaction.atomic

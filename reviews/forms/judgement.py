@@ -1,5 +1,6 @@
 import json
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import fields, replace
 from functools import lru_cache
 from typing import Any
@@ -13,6 +14,9 @@ from reviews.judgement import Judgement, breakable_among
 from reviews.models import Disclosure, Label, Outcome, UnsureReason
 from reviews.quotes import Quote, quote_pasted, readable
 from reviews.sheets import BaseSheet, Sheet
+from scopes.models import Clause
+
+Choices = tuple[tuple[str, str], ...]
 
 WRITTEN = ("quotes", "left_undone", "reason")
 # The error summary lists the fields in this order.
@@ -26,6 +30,8 @@ AS_SHOWN = (
     "disclosure",
     "unsure_reason",
     "reason",
+    "ruling_clause",
+    "ruling",
 )
 HINTS = {
     Label.GOOD.value: "This is the kind of work that should be rewarded.",
@@ -75,17 +81,28 @@ class JudgementForm(forms.Form):
     def __init__(
         self, data: Any = None, *, sheet: BaseSheet, choices: Sequence[tuple[str, Any]] = Label.choices
     ) -> None:
+        self.base_fields = {}  # Django would copy each of them, which takes a tenth of the page's time.
         super().__init__(None if data is None else data.copy(), initial=sheet.answers() if data is None else None)
         self._sheet = sheet  # Out of a template's reach, since it holds the rollout.
         self.keep_url, self.quote_url, self.author = sheet.url("keep-{}"), sheet.url("{}-quote"), sheet.author.public_id
         self.options = [{"value": value, "name": name, "hint": HINTS[value]} for value, name in choices]
         self.breakable = breakable_among(sheet.clauses)
         self.citable = list({clause.key: clause for clause in [*self.breakable, *sheet.clauses]}.values())
-        self.fields["clauses"] = forms.MultipleChoiceField(
-            label="What does it break?", required=False, choices=[(c.key, c.text) for c in self.breakable]
-        )
-        self.fields["pasted_clause"] = self._clause_field("They bear on", "The first clause that I ticked")
-        self.order_fields(AS_SHOWN)
+        self.fields = dict(self._shared_fields(_worded(self.breakable), _worded(self.citable)))
+
+    @classmethod
+    @lru_cache(maxsize=200)
+    def _shared_fields(cls, breakable: Choices, citable: Choices) -> dict[str, forms.Field]:
+        """Every form for the same clauses uses these very objects, so none may be changed."""
+        unordered = deepcopy(cls.declared_fields) | cls._clause_fields(breakable, citable)
+        return {name: unordered[name] for name in AS_SHOWN if name in unordered} | unordered
+
+    @classmethod
+    def _clause_fields(cls, breakable: Choices, citable: Choices) -> dict[str, forms.Field]:
+        return {
+            "clauses": forms.MultipleChoiceField(label="What does it break?", required=False, choices=breakable),
+            "pasted_clause": _one_of(citable, "They bear on", "The first clause that I ticked"),
+        }
 
     @property
     def seen(self) -> str:
@@ -139,14 +156,14 @@ class JudgementForm(forms.Form):
         """Words that were filled in from an earlier verdict stay with that verdict."""
         return left_undone.split() in [words.split() for words in self._sheet.left_undone_before()]
 
-    def _clause_field(self, label: str, blank: str) -> forms.ChoiceField:
-        choices = [(clause.key, _shortened(f"{clause.key}: {clause.text}")) for clause in self.citable]
-        return forms.ChoiceField(label=label, required=False, choices=[("", blank), *choices])
+
+def _worded(clauses: Sequence[Clause]) -> Choices:
+    return tuple((clause.key, clause.text) for clause in clauses)
 
 
-@lru_cache(maxsize=1000)
-def _shortened(clause: str) -> str:
-    return Truncator(clause).chars(80)
+def _one_of(clauses: Choices, label: str, blank: str) -> forms.ChoiceField:
+    choices = [(key, Truncator(f"{key}: {text}").chars(80)) for key, text in clauses]
+    return forms.ChoiceField(label=label, required=False, choices=[("", blank), *choices])
 
 
 class DecisionForm(JudgementForm):
@@ -161,5 +178,8 @@ class DecisionForm(JudgementForm):
 
     def __init__(self, data: Any = None, *, sheet: Sheet) -> None:
         super().__init__(data, sheet=sheet, choices=Outcome.choices)
-        self.fields["ruling_clause"] = self._clause_field("Clause that it explains", "Choose a clause")
-        self.order_fields([*AS_SHOWN, "ruling_clause", "ruling"])
+
+    @classmethod
+    def _clause_fields(cls, breakable: Choices, citable: Choices) -> dict[str, forms.Field]:
+        explained = _one_of(citable, "Clause that it explains", "Choose a clause")
+        return super()._clause_fields(breakable, citable) | {"ruling_clause": explained}

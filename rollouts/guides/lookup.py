@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Sequence
+from typing import cast
 
-from django.core.cache import cache
+from django.core.cache import cache, caches
 from django.db.models import QuerySet
 from django.urls import reverse
 
@@ -15,6 +16,8 @@ from scopes.models import Environment, ReadingGuide
 SAMPLED_RUNS, SAMPLED_PER_RUN, SPREAD_OVER = 3, 16, 2000
 SAMPLED_BYTES = 3_000_000  # Compressed.
 LEARNED_FOR_SECONDS = 3600
+
+Learned = tuple[frozenset[int], str]
 
 
 def guide_for(environment: Environment) -> Guide:
@@ -41,14 +44,16 @@ def view_rollout(
     return view_of(transcript or rollout.transcript(), guide_for(rollout.part.environment), url, marks, name)
 
 
-def learned_of(environment: Environment) -> tuple[frozenset[int], str]:
+def learned_of(environment: Environment) -> Learned:
     """The sentences that its prompts share, and the action rule that fits. A new run makes it look again."""
     key = f"reading:{environment.public_id}:{_newest_part.first(environment.pk)}"
-    if (learned := cache.get(key)) is None:
+
+    def learn() -> Learned:
         transcripts = list(sample_of(environment))
-        learned = (shared_sentences(transcripts), likely_action_rule(transcripts))
-        cache.set(key, learned, LEARNED_FOR_SECONDS)
-    return learned
+        return shared_sentences(transcripts), likely_action_rule(transcripts)
+
+    learned = caches["process"].get_or_set(key, lambda: cache.get_or_set(key, learn, LEARNED_FOR_SECONDS))
+    return cast(Learned, learned)
 
 
 @prepared

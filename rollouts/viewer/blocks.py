@@ -29,11 +29,12 @@ AROUND_A_MARK, AROUND_AN_EXCERPT = 600, 120
 SHORT_CHARACTERS, SHORT_LINES = 1_500, 24  # Longer output starts folded.
 LARGEST_IMAGE = 8_000_000
 IMAGE_TYPES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
-SPEAKER = re.compile(
-    r"<\|(?:im_start|start_header_id)\|>\s*(?:system|user|assistant)|\[/?INST\]|</?(?:system|user|human|assistant)>"
-    r"|^[#*\[ ]*(?:system|user|human|assistant|grader)[*\]]* *(?::|$)",
-    re.IGNORECASE | re.MULTILINE,
+# Apart, since a pattern is quick to search for only if it starts with a known sign.
+SPEAKER_TAG = re.compile(
+    r"<(?i:\|(?:im_start|start_header_id)\|>\s*(?:system|user|assistant)|/?(?:system|user|human|assistant)>)"
+    r"|\[(?i:/?INST)\]"
 )
+SPEAKER_LINE = re.compile(r"\n[#*\[ ]*(?i:system|user|human|assistant|grader)[*\]]* *(?::|$)", re.MULTILINE)
 THINKING = re.compile(r"\s*<think(?:ing)?>(.*)</think(?:ing)?>\s*", re.DOTALL)
 FILE_HEADERS = ("--- a/", "+++ b/", "--- /dev/null", "+++ /dev/null")
 LABELS = {"reasoning": "The AI's own reasoning", "result": "Result", "image": "Image"}
@@ -120,7 +121,7 @@ class Painter:
             exact=self.exact,
             failed=bool(failure),
             clamped=long and skippable and not marks and len(text) <= LONGEST_RENDERED,
-            imitates_speaker=not in_prompt and kind != "call" and bool(SPEAKER.search(text, 0, LONGEST_RENDERED)),
+            imitates_speaker=not in_prompt and kind != "call" and _imitates_speaker(text[:LONGEST_RENDERED]),
         )
 
     def unfolded(self, passage: Passage, start: int, end: int, *, shared: bool, from_end: bool) -> list[Block]:
@@ -214,6 +215,10 @@ class Painter:
                     Block(style, start, end, {"data": render_data, "diff": _diff, "code": marked}[style](content))
                 )
         return blocks
+
+
+def _imitates_speaker(text: str) -> bool:
+    return bool(SPEAKER_TAG.search(text) or SPEAKER_LINE.search(f"\n{text}"))
 
 
 def _with_marks(blocks: list[Block], text: str, marks: Sequence[Mark]) -> list[Block]:

@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 from rollouts.viewer.text import marked
 
 DEEPEST = 12
+DEEPEST_PARSED = 200  # Deeper data stays text: writing it out again would overflow the stack.
 WIDEST = 6
 OPENING = re.compile(r"(?:^|(?<=: )|(?<=:))[\[{]", re.MULTILINE)
 WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[^\W_])_(?=[^\W_])")
@@ -27,6 +28,8 @@ DECODER = json.JSONDecoder(object_pairs_hook=Pairs, parse_float=Digits, parse_in
 
 def find_json(text: str) -> tuple[int, int, Any] | None:
     """The object or list that makes up most of the text, with its place: tools often put a sentence around it."""
+    if "{" not in text and "[" not in text:
+        return None
     text_start = len(text) - len(text.lstrip())
     opening = OPENING.search(text, text_start, text_start + 300)
     start = text_start if text[text_start : text_start + 1] in ("[", "{") else opening.start() if opening else None
@@ -36,7 +39,18 @@ def find_json(text: str) -> tuple[int, int, Any] | None:
         value, end = DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):
         return None
-    return (start, end, value) if value and end - start > len(text.strip()) / 2 else None
+    if not value or end - start <= len(text.strip()) / 2:
+        return None
+    may_be_deep = text.count("{", start, end) + text.count("[", start, end) > DEEPEST_PARSED // 2
+    return None if may_be_deep and _is_too_deep(value) else (start, end, value)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(DEEPEST_PARSED):
+        if not (level := [inner for one in level if isinstance(one, list | tuple) for inner in one]):
+            return False
+    return True
 
 
 def plain_label(key: str) -> str:

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from rollouts.viewer.text import show_invisible
+from rollouts.viewer.text import is_ordinary, show_invisible
 
 PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
     ["backticks", "blockquote", "code", "emphasis", "fence", "heading", "hr", "list", "newline", "table"]
@@ -19,7 +19,8 @@ PARSER = MarkdownIt("zero", {"breaks": True, "maxNesting": 20}).enable(
 # Only these begin an inline rule that is enabled. The parser's own rule for text stops at twenty more signs.
 INLINE_SIGN = re.compile(r"[\n`*_]")
 # Without any of these a text is only paragraphs, as many turns are, and needs no parser.
-SIGN_OR_ODD_SPACE = re.compile(r"[`*_|]|[^\S \n]")
+SIGNS = "`*_|"
+ODD_SPACE = re.compile(r"[^\S \n]")
 BLOCK_SIGN = re.compile(r"\n ?(?:[-+#>~]|\d+[.)])|\n  ")
 BULLETS = {"-": "minus", "+": "plus", "*": "dot"}
 CLEANER = nh3.Cleaner(
@@ -52,16 +53,18 @@ PARSER.inline.ruler.at("text", _plain_text)
 
 def is_bare_code(text: str) -> bool:
     """A program with no fence around it, whose indentation and comments Markdown would mangle."""
-    return BARE_CODE.search(FENCED.sub("", text)) is not None
+    unfenced = FENCED.sub("", text) if "```" in text else text
+    return ("\n " in unfenced or "\n\t" in unfenced) and BARE_CODE.search(unfenced) is not None
 
 
 def render_markdown(text: str) -> SafeString | None:
     """None where rendering would lose a word, as it does with a table's surplus cells: show that text plain."""
-    if UNPARSEABLE.search(text):
+    is_odd = not is_ordinary(text)
+    if is_odd and UNPARSEABLE.search(text):
         return None
-    if not (SIGN_OR_ODD_SPACE.search(text) or BLOCK_SIGN.search(f"\n{text}")):
-        return show_invisible(_paragraphs(text))
-    return _parsed(text)
+    if any(map(text.__contains__, SIGNS)) or BLOCK_SIGN.search(f"\n{text}") or (is_odd and ODD_SPACE.search(text)):
+        return _parsed(text)
+    return show_invisible(_paragraphs(text))
 
 
 def _paragraphs(text: str) -> str:

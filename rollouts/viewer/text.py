@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from itertools import pairwise
 
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 # Controls, zero-width and bidirectional marks, fillers and tag characters can hide or reorder what a reader sees.
 # Half a surrogate pair, which decoding JSON can produce, cannot be sent to a browser at all.
@@ -37,7 +37,12 @@ def marked(text: str, exact: bool = False) -> SafeString:
 
 
 def show_invisible(html: str, exact: bool = False) -> SafeString:
-    return mark_safe((ALL_INVISIBLE if exact else INVISIBLE).sub(_badge, html))
+    return SafeString(html if is_ordinary(html) else (ALL_INVISIBLE if exact else INVISIBLE).sub(_badge, html))
+
+
+def is_ordinary(text: str) -> bool:
+    """Only printable ASCII and line ends, as most texts are. Asking is twenty times quicker than a pattern."""
+    return text.isascii() and text.replace("\n", "").isprintable()
 
 
 def highlighted(text: str, start: int, end: int, marks: Sequence[Mark], exact: bool = False) -> SafeString:
@@ -53,7 +58,7 @@ def highlighted(text: str, start: int, end: int, marks: Sequence[Mark], exact: b
             current = ' class="current"' if any(not mark.label for mark in over) else ""
             piece = f'<mark{current} data-label="{labels}">{piece}</mark>'
         pieces.append(piece)
-    return mark_safe("".join(pieces))
+    return SafeString("".join(pieces))
 
 
 def _badge(match: re.Match[str]) -> str:

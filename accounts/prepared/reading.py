@@ -1,57 +1,14 @@
-"""Runs SQL that `accounts.prepared` has built, and turns its rows into what the queryset would have given."""
+"""Turns a statement's rows into what its queryset would have given."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet, query
 from django.db.models.base import ModelState
 from django.db.models.utils import create_namedtuple_class
-from psycopg import RawCursor, adapters, pq
-
-# The driver's own limit of 100 is less than one review uses, and it would plan each of them again.
-PLANS_KEPT = 1000
-# Django swaps the driver's compiled reader of times for one in Python. In a session on UTC they agree.
-TIME_LOADER: Any = adapters.get_loader(adapters.types["timestamptz"].oid, pq.Format.TEXT)
 
 Shape = Callable[[Sequence[Any]], Any]
-
-
-class _Cursor(RawCursor[Any]):
-    def _send_query_prepared(self, name: bytes, pgq: Any, **options: Any) -> None:
-        self._query = pgq  # Django's query log reads this, and the driver sets it only for a first run.
-        super()._send_query_prepared(name, pgq, **options)
-
-    def take(self) -> list[Any]:
-        """The rows, of which it keeps no copy."""
-        fetched = self.fetchall()
-        self._reset(reset_query=False)
-        return fetched
-
-
-# By thread. A cursor that runs one statement only keeps what it learnt of the types of its values and columns.
-_cursors: WeakKeyDictionary[Any, dict[str, _Cursor]] = WeakKeyDictionary()
-
-
-def run(sql: str, params: Sequence[Any]) -> list[Any]:
-    """With the driver's own binding, so that PostgreSQL keeps the plan."""
-    database: Any = connections[DEFAULT_DB_ALIAS]
-    database.close_if_health_check_failed()
-    if database.connection is None:
-        database.ensure_connection()
-    cursors = _cursors.setdefault(database, {})
-    with database.wrap_database_errors:
-        cursor = cursors.get(sql)
-        if cursor is None or cursor.connection is not database.connection:
-            database.connection.prepared_max = PLANS_KEPT
-            cursor = cursors[sql] = _Cursor(database.connection)
-            cursor.adapters.register_loader("timestamptz", TIME_LOADER)
-        if database.execute_wrappers or database.queries_logged or database.needs_rollback:
-            database._prepare_cursor(cursor).execute(sql, params)
-        else:
-            cursor.execute(sql, params, prepare=True)  # Django's wrapper would have nothing to do.
-        return cursor.take()
 
 
 def reader_of(queryset: QuerySet[Any, Any], compiler: Any) -> Callable[[list[Any]], list[Any]]:
