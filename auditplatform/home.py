@@ -28,7 +28,7 @@ from auditplatform.steps import (
     vetting,
 )
 from auditplatform.steps.step import Step
-from findings.progress import with_progress
+from findings.audits.progress import with_progress
 from reviews.access import audits_for
 from rollouts.access import run_parts_for
 from rollouts.totals import with_totals

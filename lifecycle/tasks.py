@@ -1,7 +1,7 @@
 from celery import shared_task
 
+from lifecycle.bugs.actions.outcomes import apply_defaults
 from lifecycle.bugs.models import BugReport
-from lifecycle.bugs.outcomes import apply_defaults
 
 
 @shared_task

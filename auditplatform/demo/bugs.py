@@ -9,8 +9,8 @@ from auditplatform.simulation.people import grant_for_a_year
 from findings.register.actions import refresh_set, send_scores
 from findings.register.regression import rows_of
 from lifecycle.bugs.actions import judge, set_policy
+from lifecycle.bugs.actions.outcomes import apply_defaults
 from lifecycle.bugs.models import Bug, BugReport
-from lifecycle.bugs.outcomes import apply_defaults
 from reviews.canaries.actions import confirm_canary
 from reviews.judgement import Judgement
 from rollouts.actions import add_rollouts

@@ -12,8 +12,8 @@ from auditplatform.simulation.reviewers import PROFILES
 from auditplatform.simulation.team import Team
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.weighing import weigh_finished
-from reviews.calibration import feedback
-from reviews.calibration.actions import appeal
+from reviews.calibration.actions import feedback
+from reviews.calibration.actions.pauses import appeal
 from reviews.canaries.actions import spend_canary
 from reviews.models import Assignment, Pause
 

@@ -1,6 +1,6 @@
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.people import add_simulated
-from curriculum.course.walkthrough import take_lessons
+from curriculum.course.simulated import take_lessons
 from curriculum.exam.simulated import sit
 
 

@@ -10,7 +10,7 @@ from accounts.notifications.access import awaiting_mail
 from accounts.notifications.mail import mail_is_configured
 from auditplatform.steps.step import Step, count
 from reviews.access import concerns_to_answer, inbox_of
-from reviews.escalations.deadlines import overdue_at_the_top
+from reviews.escalations.actions.deadlines import overdue_at_the_top
 
 
 def steps(user: User) -> Iterator[Step]:

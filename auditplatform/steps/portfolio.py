@@ -6,9 +6,9 @@ from accounts.models import User
 from accounts.trail.reads import not_shown
 from auditplatform.steps.step import Step, count
 from lifecycle.portfolio.access import concerns_for
+from lifecycle.portfolio.comparisons import conflicts, in_use, uses_by_tag
 from lifecycle.portfolio.models import Concern
 from lifecycle.portfolio.scopes import read_scopes
-from lifecycle.portfolio.signals import conflicts, in_use, uses_by_tag
 from scopes.access import environments_for
 
 

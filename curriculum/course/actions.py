@@ -9,7 +9,7 @@ from curriculum.course.access import access_lesson, access_progress
 from curriculum.course.lessons import Check
 from curriculum.course.models import FinishedLesson, LessonTry
 from curriculum.course.progress import Progress
-from reviews.calibration.actions import record_refresher
+from reviews.calibration.actions.pauses import record_refresher
 
 LONGEST_ANSWER = 2000
 

@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from findings.audits.progress import with_progress
 from findings.audits.reading import caveats_of
-from findings.progress import with_progress
 from findings.results import MEASURES, effort_of, result_of
 from reviews.access import audits_for
 from reviews.actions import audits

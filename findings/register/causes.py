@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from findings.audits.flaws import STANDING
 from findings.exploits import NO_CLAUSE, clause_texts, confirmed_violations
-from findings.flaws import STANDING
 from findings.register.models import Kind, Member
 from reviews.models import Case, Flaw, FlawReport
 from reviews.questions import MEANINGS

@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
+from findings.audits.flaws import counted_reports, tallies_of
 from findings.exploits import Exploit, confirmed_violations
-from findings.flaws import counted_reports, tallies_of
 from findings.gates.models import Gate, Override
 from findings.register.models import LEAD_BYLINE, Entry, Finding
 from findings.rollback.advice import Advice

@@ -8,9 +8,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.http import Request
+from findings.audits.progress import with_progress
 from findings.methods import signals
 from findings.methods.rollback import TOLERANCE
-from findings.progress import with_progress
 from findings.runs.comparison import changes_between, ending_of, monitors_between
 from findings.runs.figures import main_figure
 from findings.runs.overview import Overview

@@ -21,11 +21,11 @@ from lifecycle.bugs.access import (
     showable_reports,
     waiting_for,
 )
+from lifecycle.bugs.actions.outcomes import apply_defaults
 from lifecycle.bugs.briefing import briefing
 from lifecycle.bugs.chart import reports_over_time
 from lifecycle.bugs.forms import JudgementForm, MergeForm, PolicyForm
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport, Status
-from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.guides.lookup import view_rollout
 from rollouts.viewer.page import TranscriptView
 from rollouts.viewer.text import marked

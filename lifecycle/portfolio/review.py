@@ -1,7 +1,7 @@
 from accounts.trail.reads import not_shown
+from lifecycle.portfolio.comparisons import conflicts, in_use, uses_by_tag
 from lifecycle.portfolio.models import Concern
 from lifecycle.portfolio.scopes import read_scopes
-from lifecycle.portfolio.signals import conflicts, in_use, uses_by_tag
 from scopes.models import Environment
 
 

@@ -20,7 +20,8 @@ from findings.register.access import findings_for
 from findings.register.models import Finding
 from lifecycle.redteam import access, evidence
 from lifecycle.redteam.models import HOLES, Outcome, Probe, ProbeDecision
-from reviews.canaries.grafting import KnownAnswer, graft
+from reviews.canaries.actions import graft
+from reviews.canaries.grafting import KnownAnswer
 from reviews.models import Canary
 from rollouts.copies import store_apart
 from rollouts.formats import Record

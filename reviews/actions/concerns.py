@@ -13,7 +13,7 @@ from accounts.models import Notification, User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from reviews.access import assignments_for, concerns_raised_by, concerns_to_answer, overseers_of
-from reviews.hours.credit import credit_concern
+from reviews.hours.actions import credit_concern
 from reviews.models import Assignment, Concern, Escalation
 from reviews.models.cases import Deadlines
 from scopes.access import environments_for

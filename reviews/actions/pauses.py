@@ -1,4 +1,4 @@
-"""Pausing an auditor. What follows, up to their return, is in `reviews.calibration.actions`."""
+"""Pausing an auditor. What follows, up to their return, is in `reviews.calibration.actions.pauses`."""
 
 from datetime import datetime
 

@@ -16,7 +16,7 @@ from reviews.access import assignments_for
 from reviews.actions.cases import dispute, lock_case
 from reviews.actions.dispatch import LEASE, renew_lease
 from reviews.actions.drafts import close_draft
-from reviews.escalations.endings import owe_ending
+from reviews.escalations.actions.endings import owe_ending
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Desk, Draft, Escalation, Verdict
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from accounts.prepared import prepared, save
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import advance, basis_of, dispute, escalate, lock_case, settle
-from reviews.escalations.endings import owe_ending, raises_case
+from reviews.escalations.actions.endings import owe_ending, raises_case
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Case, Escalation, Label, Outcome, Pause, UnsureReason, Verdict
 from reviews.models.cases import Ending

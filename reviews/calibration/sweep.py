@@ -1,8 +1,8 @@
-from reviews.calibration import actions, feedback
+from reviews.calibration.actions import feedback, pauses
 
 
 def sweep() -> None:
-    actions.lift_unfounded_pauses()
+    pauses.lift_unfounded_pauses()
     feedback.issue_due()
     feedback.pass_on_disputes()
     feedback.close_disputes()

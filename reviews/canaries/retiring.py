@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.trail import record
-from reviews.calibration.actions import reconsider
+from reviews.calibration.actions.pauses import reconsider
 from reviews.models import Canary
 
 

@@ -1,5 +1,5 @@
 from reviews.actions.concerns import remind_of_concerns
-from reviews.escalations import deadlines, endings
+from reviews.escalations.actions import deadlines, endings
 
 
 def sweep() -> None:

@@ -9,7 +9,7 @@ from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from accounts.views.guards import admins_only
 from reviews.access import endings_for
-from reviews.escalations import deadlines
+from reviews.escalations.actions import deadlines
 from reviews.models.cases import Deadlines
 
 

@@ -1,4 +1,4 @@
-"""Setting rates, and disputing hours."""
+"""Setting rates, disputing hours, and crediting an upheld concern."""
 
 import re
 from collections import defaultdict
@@ -21,6 +21,7 @@ from accounts.notifications.actions import notify
 from accounts.trail import record
 from reviews.hours.access import disputes_to_answer
 from reviews.hours.rates import choose_rate, rate_of
+from reviews.models import Concern
 from reviews.models.hours import Duty, HoursDispute, Rate, Stint
 
 MINUTES_IN_A_DAY = 24 * 60
@@ -116,6 +117,14 @@ def answer_dispute(*, actor: User, dispute: HoursDispute, minutes: int, answer: 
         headline="The dispute about your hours has an answer.",
         path=reverse("hours"),
     )
+
+
+def credit_concern(concern: Concern) -> None:
+    """In the transaction that answers it. An upheld one goes on its author's hours and their vendor's statement."""
+    if concern.upheld:
+        author, day = concern.author, timezone.localdate()
+        line = {"user": author, "organisation_id": author.organisation_id, "day": day, "duty": Duty.CONCERN}
+        Stint.objects.get_or_create(concern=concern, defaults=line | {"rate": rate_of(author, Duty.CONCERN, day)})
 
 
 def seconds_on(user: User, day: date) -> dict[str, int]:

@@ -136,7 +136,7 @@ class Deadlines(models.Model):
 
 
 class Ending(models.Model):
-    """The answer owed to a reviewer who raised a case. Canaries get one too; see `reviews.escalations.endings`."""
+    """The answer owed to a reviewer who raised a case. Canaries too; see `reviews.escalations.actions.endings`."""
 
     assignment = models.ForeignKey("reviews.Assignment", models.PROTECT, related_name="endings", db_index=False)
     day = models.DateField(help_text="When it was raised.")

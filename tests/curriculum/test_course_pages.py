@@ -10,7 +10,7 @@ from auditplatform.steps.course import steps
 from curriculum.course.folders import VARIABLE
 from curriculum.course.models import FinishedLesson, LessonTry
 from curriculum.course.progress import has_finished_lessons, progress_of
-from curriculum.course.walkthrough import take_lessons
+from curriculum.course.simulated import take_lessons
 from curriculum.exam.progress import has_passed_exam
 from curriculum.exam.simulated import sit
 from reviews.models import Pause

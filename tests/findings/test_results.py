@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from accounts.models import User
-from findings.flaws import tallies_of
+from findings.audits.flaws import tallies_of
 from findings.results import result_of
 from reviews.access import inbox_of
 from reviews.actions.audits import sample_arrivals

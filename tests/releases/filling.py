@@ -14,7 +14,7 @@ from lifecycle.exposure.actions import set_limits
 from reviews.actions.flaws import acknowledge_escape
 from reviews.actions.rulings import withdraw_ruling
 from reviews.actions.sweep import sweep
-from reviews.escalations.deadlines import set_deadlines
+from reviews.escalations.actions.deadlines import set_deadlines
 from reviews.models import FlawReport, Ruling
 from rollouts.assistant.actions import set_endpoint
 from rollouts.uploads.models import SavedMapping, Upload

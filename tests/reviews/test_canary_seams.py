@@ -12,7 +12,7 @@ from reviews.actions.verdicts import change_verdict
 from reviews.canaries.access import revealable_canaries
 from reviews.canaries.actions import confirm_canary, dispute, plant, spend_canary
 from reviews.canaries.planting import Planting
-from reviews.escalations.endings import tell_due_endings
+from reviews.escalations.actions.endings import tell_due_endings
 from reviews.models import Pause
 from reviews.models.cases import Ending
 from tests.reviews.work import CANARY, GOOD, VIOLATES, Scene, planted, review

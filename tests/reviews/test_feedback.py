@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import Notification
 from reviews.actions.decisions import decide
 from reviews.actions.sweep import sweep
-from reviews.calibration import feedback
+from reviews.calibration.actions import feedback
 from reviews.canaries.actions import confirm_canary, keep_canary, retire_canary, spend_canary
 from reviews.models import Assignment
 from reviews.models.calibration import Feedback, FeedbackItem

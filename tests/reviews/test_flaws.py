@@ -4,7 +4,7 @@ from django.db import DatabaseError, transaction
 from django.http import Http404
 from django.urls import reverse
 
-from findings.flaws import tallies_of
+from findings.audits.flaws import tallies_of
 from reviews.actions import flaws
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.picking import send_to_review

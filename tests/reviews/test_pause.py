@@ -11,7 +11,7 @@ from reviews.actions.dispatch import next_assignment
 from reviews.actions.pauses import pause_auditor
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import skip, submit_verdict
-from reviews.calibration.actions import appeal, lift_pause, record_refresher
+from reviews.calibration.actions.pauses import appeal, lift_pause, record_refresher
 from reviews.canaries.actions import retire_canary
 from reviews.idle import why_idle
 from reviews.models import Calibration, Pause

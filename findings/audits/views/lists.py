@@ -10,9 +10,9 @@ from accounts.access import require
 from accounts.http import Request
 from accounts.paging import requested_page
 from findings.audits.access import access_audit
+from findings.audits.flaws import counted_reports
 from findings.audits.reading import PAID, STATES
 from findings.audits.splits import fields_of, groups_of
-from findings.flaws import counted_reports
 from findings.results import MEASURES, Result, Row, result_of
 from reviews.actions.priority import left_behind
 from reviews.models import Flaw, Outcome

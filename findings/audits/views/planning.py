@@ -45,7 +45,7 @@ def new_audit(request: Request, public_id: UUID) -> HttpResponse:
                 return redirect("audit", audit.public_id)
         except ValidationError as error:
             form.add_error(None, error)
-    return render(request, "reviews/new_audit.html#plan" if request.htmx else "reviews/new_audit.html", context)
+    return render(request, "findings/audits/new.html#plan" if request.htmx else "findings/audits/new.html", context)
 
 
 def sample_more(request: Request, public_id: UUID) -> HttpResponse:

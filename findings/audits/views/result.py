@@ -10,10 +10,10 @@ from django.shortcuts import render
 from accounts.http import Request
 from findings.audits.access import access_audit
 from findings.audits.chart import share_chart
+from findings.audits.flaws import tallies_of
 from findings.audits.reading import PAID, STATES, caveats_of, onset_of
 from findings.audits.reward import RewardCurve
 from findings.audits.splits import fields_of, groups_of, names_in, shares_of
-from findings.flaws import tallies_of
 from findings.methods import estimate
 from findings.methods.rollback import TOLERANCE
 from findings.results import MEASURES, Result, effort_of, result_of

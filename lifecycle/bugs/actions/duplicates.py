@@ -3,9 +3,9 @@
 from django.db.models import Max
 
 from findings.register.models import State as FindingState
+from lifecycle.bugs.actions.outcomes import is_fixed
 from lifecycle.bugs.likeness import ALIKE, likeness, shape_of
 from lifecycle.bugs.models import Bug
-from lifecycle.bugs.outcomes import is_fixed
 from scopes.models import Environment
 
 State = Bug.State

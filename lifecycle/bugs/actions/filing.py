@@ -12,8 +12,8 @@ from accounts.trail import record
 from lifecycle.bugs.access import judges_of
 from lifecycle.bugs.actions import freezing
 from lifecycle.bugs.actions.duplicates import Sorter
+from lifecycle.bugs.actions.outcomes import status_on_joining
 from lifecycle.bugs.models import Bug, BugPolicy, BugReport, Judgement
-from lifecycle.bugs.outcomes import status_on_joining
 from lifecycle.bugs.rewards import rewards_for
 from rollouts.formats.report import storable
 from rollouts.models import Rollout, RunPart

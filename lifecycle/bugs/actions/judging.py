@@ -16,8 +16,8 @@ from lifecycle.bugs.access import claim_first, first_report, judgeable_bugs, sho
 from lifecycle.bugs.actions import freezing
 from lifecycle.bugs.actions.duplicates import next_number
 from lifecycle.bugs.actions.filing import ask_for_judges
+from lifecycle.bugs.actions.outcomes import settle, status_on_joining
 from lifecycle.bugs.models import Bug, BugReport
-from lifecycle.bugs.outcomes import settle, status_on_joining
 from reviews.actions.dispatch import lock_desk
 from reviews.models import Showing
 from scopes.actions.rules import lock_unchecked

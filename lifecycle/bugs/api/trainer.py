@@ -10,9 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from lifecycle.bugs.access import reports_for_token
+from lifecycle.bugs.actions.outcomes import apply_defaults
 from lifecycle.bugs.briefing import briefing, where_to_train
 from lifecycle.bugs.models import BugReport, Status
-from lifecycle.bugs.outcomes import apply_defaults
 from rollouts.api.batches import TrainerJSONParser, accept_one
 from scopes.api.calls import UNCACHED, covered_environment, owner_of, token_of
 from scopes.api.inputs import Input, body_in, query_in, step_field

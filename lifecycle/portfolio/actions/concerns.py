@@ -20,9 +20,9 @@ from lifecycle.changes.actions.proposals import propose
 from lifecycle.changes.models import Proposal
 from lifecycle.changes.wording import Wording
 from lifecycle.portfolio.access import concerns_for, tags_for
+from lifecycle.portfolio.comparisons import in_use
 from lifecycle.portfolio.discretion import require_discretion
 from lifecycle.portfolio.models import Concern, ConcernEntry, Tag
-from lifecycle.portfolio.signals import in_use
 from scopes.access import environments_for, may
 from scopes.actions.rules import lock_environment
 from scopes.drafts import ClauseDraft

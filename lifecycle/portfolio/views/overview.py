@@ -8,9 +8,9 @@ from accounts.http import Request
 from accounts.models import Tier
 from accounts.paging import requested_page
 from lifecycle.portfolio.access import concerns_for
+from lifecycle.portfolio.comparisons import MANY, conflicts, in_use, repeated_flaws, unbounded, uses_by_tag
 from lifecycle.portfolio.forms import SearchForm
 from lifecycle.portfolio.scopes import read_scopes, search
-from lifecycle.portfolio.signals import MANY, conflicts, in_use, repeated_flaws, unbounded, uses_by_tag
 from scopes.access import access_environment, environments_for
 
 SCOPES_A_PAGE = 12

@@ -9,9 +9,9 @@ from accounts.http import Request
 from accounts.refusals import refusals_on
 from lifecycle.portfolio.access import tags_for
 from lifecycle.portfolio.actions.tags import change_tags, rename_tag
+from lifecycle.portfolio.comparisons import uses_by_tag
 from lifecycle.portfolio.forms import RenameForm, TaggingForm
 from lifecycle.portfolio.scopes import read_scopes, search
-from lifecycle.portfolio.signals import uses_by_tag
 from lifecycle.portfolio.suggestions import Suggester
 from scopes.access import access_environment, environments_for
 from scopes.models import ClauseKind, Stage

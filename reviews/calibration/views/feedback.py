@@ -10,8 +10,8 @@ from accounts.http import Request
 from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from accounts.trail.reads import name_as_assignment
-from reviews.calibration import feedback
 from reviews.calibration.access import feedback_items_for
+from reviews.calibration.actions import feedback
 from reviews.forms.notes import NoteForm
 from reviews.pages import listed
 from reviews.sheets import sheet_of_assignment

@@ -10,8 +10,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.http import Request
 from accounts.refusals import refusals_on
 from reviews.actions.calibration import answer_of
-from reviews.calibration import actions
 from reviews.calibration.access import own_pauses, pauses_to_decide, pauses_to_look_at, with_progress, work_behind
+from reviews.calibration.actions import pauses as actions
 from reviews.calibration.board import Board
 from reviews.calibration.forms import AdviceForm, DecisionForm
 from reviews.forms.notes import NoteForm

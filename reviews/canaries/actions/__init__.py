@@ -1,5 +1,6 @@
 """Every write to the pool, but for `reviews.canaries.retiring`: settling a case imports that, and these import it."""
 
+from reviews.canaries.actions.grafting import graft
 from reviews.canaries.actions.own_templates import Wording, remove_template, save_template
 from reviews.canaries.actions.planting import plant
 from reviews.canaries.actions.pool import (
@@ -21,6 +22,7 @@ __all__ = [
     "add_to_pool",
     "confirm_canary",
     "dispute",
+    "graft",
     "hold",
     "keep_canary",
     "plant",
