@@ -11,4 +11,3 @@ application = get_wsgi_application()
 # Before the server forks: its workers then share the views, and no garbage collection walks or copies them.
 reverse("home")
 gc.freeze()
-gc.set_threshold(20_000, 20, 20)  # A page makes thousands of objects, and nearly all are freed as it ends.

@@ -5,7 +5,7 @@ from django.dispatch import receiver
 from accounts.actions.offboarding import Holding, listing_holdings
 from accounts.models import User
 from reviews.actions.cases import advance, lock_cases
-from reviews.actions.dispatch import lock_desk
+from reviews.actions.offers import lock_desk
 from reviews.models import Assignment, Case, Verdict
 
 State = Assignment.State

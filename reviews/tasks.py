@@ -15,16 +15,16 @@ def weigh() -> None:
 
 @shared_task
 def fill_queue(user_id: int) -> None:
-    from reviews.actions import dispatch
+    from reviews.actions import offers
 
-    dispatch.fill_queue(User.objects.select_related("tier").get(pk=user_id))
+    offers.fill_queue(User.objects.select_related("tier").get(pk=user_id))
 
 
 @shared_task
 def fill_queues() -> None:
-    from reviews.actions import dispatch
+    from reviews.actions import offers
 
-    dispatch.fill_queues()
+    offers.fill_queues()
 
 
 @shared_task

@@ -86,8 +86,7 @@ def start_import(
 
     `created_environment` says that it was made for this import, and so may go when the import leaves it empty.
     """
-    if not run_name.strip() or len(run_name) > 200 or storable(run_name) != run_name:
-        raise ValidationError("Give the run a name of 1 to 200 characters.")
+    check_run_name(run_name)
     require(actor is None or environments_for(actor).filter(pk=environment.pk).exists())
     run, _ = Run.objects.get_or_create(name=run_name, defaults={"is_synthetic": synthetic})
     if synthetic and not run.is_synthetic:
@@ -98,6 +97,11 @@ def start_import(
     job.parts.create(part=part, created_environment=created_environment)
     trail.record(actor, "import.started", job, run_part=str(part.public_id))
     return job
+
+
+def check_run_name(name: str) -> None:
+    if not name.strip() or len(name) > 200 or storable(name) != name:
+        raise ValidationError("Give the run a name of 1 to 200 characters.")
 
 
 def claim(job: Import) -> AbstractContextManager[bool]:

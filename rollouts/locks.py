@@ -17,6 +17,7 @@ UPLOAD = 7305  # Held by the one worker that looks at an upload's files.
 MONITORS = 7306  # Shared by what stores an environment's flags; exclusive for what changes its monitors.
 SCAN = 7307  # Held by the one worker that scans a run part.
 MODEL_SCAN = 7308  # Held by the one worker that waits on the language model, so that the others stay free.
+LINEAGE = 7309  # Held by whoever links one run to another.
 
 
 def hold(kind: int, keys: Iterable[int], shared: bool = False) -> None:

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import msgspec
-import zstandard
 
 from rollouts import marker
+from rollouts.compressing import Compressor
 from rollouts.formats import Record, limits, tokens
 from rollouts.formats.report import environment_name, storable
 from rollouts.formats.signs import Signs, examine
@@ -46,19 +46,21 @@ class Row(msgspec.Struct, gc=False):
 
 
 def batches(records: Iterable[Record], most: int | None = None) -> Iterator[list[Row]]:
-    compressor = zstandard.ZstdCompressor(level=1)
-    batch: list[Row] = []
-    size = 0
-    for record in records:
-        row, length = _prepare(record, compressor)
-        del record  # Or a huge one would still be held while the next is read.
-        batch.append(row)
-        size += length
-        if len(batch) >= (most or BATCH_ROWS) or size >= BATCH_BYTES:
+    with Compressor() as compressor:
+        batch: list[Row] = []
+        size = 0
+        for record in records:
+            batch.append(_prepare(record))
+            del record  # Or a huge one would still be held while the next is read.
+            size += len(batch[-1].body)
+            compressor.add(batch[-1])
+            if len(batch) >= (most or BATCH_ROWS) or size >= BATCH_BYTES:
+                compressor.finish()
+                yield batch
+                batch, size = [], 0
+        if batch:
+            compressor.finish()
             yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def read_ahead(source: Iterator[list[Row]]) -> Generator[list[Row], None, None]:
@@ -82,7 +84,8 @@ def _give_back_large_blocks() -> None:
         mallopt(M_MMAP_THRESHOLD, 4 * limits.MB)
 
 
-def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row, int]:
+def _prepare(record: Record) -> Row:
+    """Its body is not compressed yet."""
     transcript = record.transcript
     record = msgspec.structs.replace(record, transcript=NO_TRANSCRIPT, environment=environment_name(record))
     if record.tokens is None:
@@ -98,9 +101,6 @@ def _prepare(record: Record, compressor: zstandard.ZstdCompressor) -> tuple[Row,
     digest.update(msgspec.json.encode([record.step, scores], order="sorted"))
     calls = [call.name for message in transcript.messages if not message.given for call in message.tool_calls]
     tools = sorted(map(storable, set(calls))) if calls else []
-    body = compressor.compress(text)
-    if len(text) < BATCH_BYTES:
-        body = bytes(memoryview(body))  # The result keeps room for the worst case, which a copy gives back.
     bug_report = marker.find_report(transcript.messages) if MARKER in text else None
     signs = record.signs or examine(transcript)
-    return Row(record, body, digest.digest()[:16], len(calls), tools, signs, bug_report), len(text)
+    return Row(record, text, digest.digest()[:16], len(calls), tools, signs, bug_report)

@@ -64,7 +64,7 @@ class _Statement:
     def execute(self, _: str, params: Sequence[Any]) -> list[Any]:
         session, transformer = self.session, self.transformer
         link = session.connection.pgconn
-        values = transformer.dump_sequence(params, [PyFormat.AUTO] * len(params))
+        values: Any = transformer.dump_sequence(params, [PyFormat.AUTO] * len(params))
         if link.transaction_status == pq.TransactionStatus.IDLE and not session.connection.autocommit:
             session.checked(link.exec_(b"BEGIN"))
         if (name := self.names.get(transformer.types)) is None:

@@ -6,7 +6,7 @@ from accounts.models.vetting import Terms
 from auditplatform.demo.lab import Lab
 from auditplatform.simulation.people import add_simulated
 from auditplatform.simulation.team import assign
-from reviews.actions.dispatch import fill_queue
+from reviews.actions.offers import fill_queue
 from scopes.models import Role
 
 

@@ -4,9 +4,9 @@ from django.urls import reverse
 
 from accounts.models import User
 from auditplatform.steps.step import Step
-from reviews.actions.dispatch import work_for
 from reviews.idle import why_idle
 from reviews.models import Assignment
+from reviews.waiting import work_for
 from scopes.access import roles_of
 from scopes.models import REVIEWING_ROLES
 

@@ -18,7 +18,7 @@ from auditplatform.simulation.reviewers import PROFILES
 from auditplatform.simulation.team import Team
 from benchmarks.canary_leak.features import Reply, Row, Serving, rows_of
 from benchmarks.canary_leak.lab import Build
-from reviews.actions import dispatch, weighing
+from reviews.actions import offers, weighing
 from reviews.actions.sweep import sweep
 from reviews.models import Assignment
 
@@ -74,7 +74,7 @@ class Browser:
 
         replies = {"asking for it": offer}
         if workers:
-            dispatch.fill_queue(self.user)
+            offers.fill_queue(self.user)
         replies["review page"] = self.ask(path)
         replies["saving a draft"] = self.ask(reverse("keep-review", args=[id]), draft)
         replies["sending the verdict"] = self.ask(path, verdict, expect=(302,))
@@ -95,8 +95,8 @@ def _staged(scene: Scene, rng: random.Random) -> Iterator[None]:
     leaks = [f"benchmarks.canary_leak.leaks.{scene.leak}"] if scene.leak else []
     with (
         override_settings(SEND_JOBS=False, ALLOWED_HOSTS=["localhost"], MIDDLEWARE=[*settings.MIDDLEWARE, *leaks]),
-        mock.patch.object(dispatch, "canary_rate", lambda *record: CANARY_RATE),
-        mock.patch.multiple(dispatch.UNGUESSABLE, random=rng.random, getrandbits=rng.getrandbits),
+        mock.patch.object(offers, "canary_rate", lambda *record: CANARY_RATE),
+        mock.patch.multiple(offers.UNGUESSABLE, random=rng.random, getrandbits=rng.getrandbits),
     ):
         yield
 

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from auditplatform.local.lifetime import interrupt_on_signals
 from auditplatform.local.services import running_services
-from benchmarks.peer import measures, ours, server
+from benchmarks.peer import measures, ours, server, transcripts
 from benchmarks.peer.label_studio import Installation
 from benchmarks.peer.results import HEADER, LARGE, OURS, PEER, SAMPLES, SMALL, Results, judge, rows, spread
 from benchmarks.report import count, print_table
@@ -63,8 +63,15 @@ def idle_memory(options: argparse.Namespace, results: Results, ways_in: dict[str
             results.add(OURS, {"memory": site.megabytes()})
 
 
+def from_a_file(options: argparse.Namespace, results: Results) -> None:
+    with tempfile.TemporaryDirectory(prefix="benchmark-") as folder:
+        transcripts.write_file(path := Path(folder, "rollouts.jsonl"), options.rollouts)
+        for _ in range(options.repeats):
+            results.add(OURS, {"import of a file": ours.import_file(path, options.rollouts)})
+
+
 def side_by_side(options: argparse.Namespace, results: Results) -> None:
-    """One product runs at a time. Each repeat of the import brings its share of the transcripts."""
+    """One product runs at a time. Each repeat of the import through the API brings its share of the transcripts."""
     ends = [options.rollouts * share // options.repeats for share in range(options.repeats + 1)]
 
     def import_all(side: str, product: measures.Product) -> None:
@@ -134,6 +141,8 @@ def measure(options: argparse.Namespace, results: Results) -> None:
             options.peer.empty_database()
         if options.prepare:
             return
+        if "import" in options.rows:
+            from_a_file(options, results)
         if options.peer:
             side_by_side(options, results)
         at_scale(options, results, templates)

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -41,6 +42,21 @@ def lab(database: str, *arguments: str) -> dict[str, Any]:
 def built_database(rollouts: int, verdicts: int) -> str:
     sizes = (f"--rollouts={rollouts}", f"--verdicts={verdicts}")
     return server.kept(f"lab_{rollouts}_{verdicts}", OPENED, lambda database: lab(database, "build", *sizes))
+
+
+def import_file(path: Path, rollouts: int) -> float:
+    """Rows a second into an empty lab, from starting the command until it has ended."""
+    command = [sys.executable, environment.IMPORT_ROOT / "manage.py", "import_rollouts", path, "--json"]
+    command += ["--environment", "benchmark", "--run", "benchmark"]
+    with server.copy_of(OPENED, "from_file") as database:
+        server.tidy(database)
+        started = time.perf_counter()
+        report = subprocess.run(command, env=_variables(database), capture_output=True, check=True).stdout
+        seconds = time.perf_counter() - started
+        stored = server.ask(database, "SELECT count(*) FROM rollouts_storedtranscript")
+    if not rollouts == stored == json.loads(report)["added"]:
+        raise RuntimeError(f"The file has {rollouts:,} rollouts, but {stored:,} are in the database.")
+    return rollouts / seconds
 
 
 @contextmanager

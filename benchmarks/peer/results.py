@@ -42,13 +42,17 @@ class Row:
     must: float | None = None
     goal: float | None = None
     is_time: bool = False  # So the ratio to the peer is turned over, to say how many times faster.
+    their_figure: str = ""  # Where it has another name on the other side.
 
     def result(self, results: Results) -> float | None:
-        sides = [results.of(side, self.figure) for side in (self.side, self.against or self.side)]
+        sides = [results.of(self.side, self.figure), self._theirs(results)]
         if not all(sides):
             return None
         own, other = map(statistics.median, sides)
         return own if not self.against else other / own if self.is_time else own / other
+
+    def _theirs(self, results: Results) -> list[float]:
+        return results.of(self.against or self.side, self.their_figure or self.figure)
 
     def reaches(self, result: float, limit: float) -> bool:
         return result >= limit if self.against == PEER else result <= limit
@@ -60,15 +64,16 @@ class Row:
             f"{bound}{limit:,g}{unit}: {'met' if self.reaches(result, limit) else 'NOT MET'}" if limit else ""
             for limit in (self.must, self.goal)
         )
-        other = spread(results.of(self.against, self.figure)) if self.against else ""
+        other = spread(self._theirs(results)) if self.against else ""
         return (self.work, spread(results.of(self.side, self.figure)), other, f"{result:.2f}×" * bool(unit), *judged)
 
 
 def rows(large: int, small: int, verdicts: int) -> list[Row]:
     scale = f"{large:,} rollouts and {verdicts:,} verdicts"
     return [
-        Row("Import, rows a second", "import", must=6, goal=10),
-        Row("Import until every monitor has read it too, rows a second", "import and monitors"),
+        Row("Import of a file, rows a second", "import of a file", must=6, goal=10, their_figure="import"),
+        Row("Import through the API, rows a second", "import", must=6, goal=10),
+        Row("The same until every monitor has read it too, rows a second", "import and monitors"),
         *(
             Row(f"{work}, one client, {rank}, ms", f"{figure} {rank}", must=5, goal=10, is_time=True)
             for work, figure in (

@@ -3,7 +3,10 @@
 import random
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from benchmarks.import_speed import Prose
 
@@ -50,6 +53,11 @@ def transcript(number: int) -> dict[str, Any]:
 
 def transcripts(numbers: range) -> Iterator[dict[str, Any]]:
     return map(transcript, numbers)
+
+
+def write_file(path: Path, count: int) -> None:
+    with path.open("wb") as file:
+        file.writelines(msgspec.json.encode(row) + b"\n" for row in transcripts(range(count)))
 
 
 def ending_in(page: bytes) -> Ending:

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.access import admins
 from accounts.actions.rules import check_second_person
 from accounts.models import Qualification, User
 from accounts.notifications.actions import notify
@@ -136,7 +137,7 @@ def _finish(actor: User, sitting: Sitting) -> None:
         record(actor, "user.qualified", actor, basis=Qualification.Basis.EXAM.value)
     elif state_of(actor).stage == Stage.EXHAUSTED:
         notify(
-            User.objects.filter(is_admin=True, is_active=True),
+            admins(),
             key=f"exam-exhausted:{sitting.public_id}",
             headline="Someone has used all their tries at the exam.",
             path=reverse("exam-tries"),

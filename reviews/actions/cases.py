@@ -1,11 +1,9 @@
 """A case's way from open to settled. Callers hold the case's lock."""
 
-from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -13,7 +11,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.prepared import insert, prepared, save
 from accounts.trail import record
-from reviews.access import active_auditor_grants, escalations_for
+from reviews.access import escalations_for
 from reviews.canaries.retiring import retire
 from reviews.judgement import Judgement, pooled
 from reviews.methods import consensus
@@ -25,15 +23,13 @@ from reviews.models import (
     Case,
     Decision,
     Escalation,
-    Item,
     Mode,
     Outcome,
-    Showing,
     UnsureReason,
     Verdict,
 )
 from reviews.models.cases import Deadlines
-from scopes.models import Grant
+from reviews.stranded import active_auditors, environments_with_untaken_cases, if_stranded, sent_up_in, stranded_in
 
 SKIPS_BEFORE_ESCALATION = 2
 
@@ -203,37 +199,11 @@ def reconsider(case: Case) -> None:
 
 def escalate_stranded() -> None:
     """Sends up every case that no auditor is left to review, and takes back those for which one has since come."""
-    for environment_id in _environments_with_untaken_cases():
-        stranded = set(_stranded_in(environment_id, _active_auditors(environment_id, timezone.now())))
-        for case_id in sorted(stranded ^ set(_sent_up_in(environment_id))):
+    for environment_id in environments_with_untaken_cases():
+        stranded = set(stranded_in(environment_id, active_auditors(environment_id, timezone.now())))
+        for case_id in sorted(stranded ^ set(sent_up_in(environment_id))):
             with transaction.atomic():
                 advance(lock_case(case_id))
-
-
-def _sent_up() -> QuerySet[Case]:
-    for_want_of_auditors = Escalation.objects.filter(closed_at=None, reason=Escalation.Reason.NO_AUDITOR)
-    return Case.objects.filter(pk__in=for_want_of_auditors.values("case"))
-
-
-def _untaken() -> QuerySet[Case]:
-    waiting = Case.objects.filter(state=Case.State.OPEN, held__lt=F("wanted"), held=0)
-    # A union, since each half has an index and an OR of them has none.
-    return Case.objects.filter(pk__in=waiting.values("pk").union(_sent_up().values("pk")))
-
-
-@prepared
-def _environments_with_untaken_cases() -> QuerySet[Case, int]:
-    return _untaken().values_list("environment", flat=True).distinct()
-
-
-@prepared
-def _sent_up_in(environment_id: int) -> QuerySet[Case, int]:
-    return _sent_up().filter(environment=environment_id).values_list("pk", flat=True)
-
-
-@prepared
-def _stranded_in(environment_id: int, auditors: Collection[int]) -> QuerySet[Case, int]:
-    return _stranded(_untaken().filter(environment=environment_id), auditors)
 
 
 def _ask_for(case: Case, reviews: int) -> None:
@@ -248,7 +218,7 @@ def _ask_for(case: Case, reviews: int) -> None:
         escalate(case, Escalation.Reason.SKIPPED)
     elif skips and case.turn is None:
         escalate(case, Escalation.Reason.OWN_SKIP, level=Escalation.Level.RESEARCHER)
-    elif not holders and _if_stranded(case.pk, _active_auditors(case.environment_id, timezone.now())):
+    elif not holders and if_stranded(case.pk, active_auditors(case.environment_id, timezone.now())):
         level = Escalation.Level.RESEARCHER if case.turn is None else Escalation.Level.SENIOR
         escalate(case, Escalation.Reason.NO_AUDITOR, level=level)
     elif case.state == Case.State.ESCALATED:
@@ -261,41 +231,6 @@ def _ask_for(case: Case, reviews: int) -> None:
 def _real_assignments(case_id: int) -> QuerySet[Assignment, Any]:
     real = Assignment.objects.filter(case=case_id, canary=None)
     return real.values_list("state", "decisive", "unweighed", "voided_by", named=True)
-
-
-@prepared
-def _active_auditors(environment_id: int, now: datetime) -> QuerySet[Grant, int]:
-    return active_auditor_grants(now).filter(environment=environment_id).values_list("user", flat=True)
-
-
-@prepared
-def _if_stranded(case_id: int, auditors: Collection[int]) -> QuerySet[Case, int]:
-    return _stranded(Case.objects.filter(pk=case_id), auditors)
-
-
-def _stranded(cases: QuerySet[Case], auditors: Collection[int]) -> QuerySet[Case, int]:
-    """Everyone who could be served it has met it, or has been shown it as a sibling.
-
-    With no auditors at all, unopened cases wait, so that an audit can be drawn before anyone is assigned.
-    """
-    shown = Showing.objects.filter(rollout=OuterRef(OuterRef("rollout")))
-    given = Assignment.objects.filter(~Q(state=Assignment.State.QUEUED), auditor=OuterRef("pk"))
-    fresh = User.objects.filter(
-        ~Exists(given.filter(case=OuterRef(OuterRef("pk")))),
-        ~Exists(given.filter(canary__source=OuterRef(OuterRef("rollout")))),
-        ~Exists(shown.filter(viewer=OuterRef("pk"))),
-        pk__in=auditors,
-    )
-    was_shown = Q(Exists(Showing.objects.filter(rollout=OuterRef("rollout"))))
-    for_auditors = Q(Q(opened=True) | was_shown if auditors else Q(opened=True), ~Exists(fresh), turn__isnull=False)
-
-    # In a researcher's own audit, they are the only reviewer.
-    own = Item.objects.filter(
-        Q(audit__stopped_at=None) | Q(case__opened=True), case=OuterRef("pk"), audit__mode=Mode.OWN
-    )
-    fresh_owner = own.filter(~Exists(shown.filter(viewer=OuterRef("audit__started_by"))))
-    for_owners = Q(was_shown, Exists(own), ~Exists(fresh_owner), turn=None)
-    return cases.filter(for_auditors | for_owners).values_list("pk", flat=True)
 
 
 def _tell_the_senior(escalation: Escalation) -> None:

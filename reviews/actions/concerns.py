@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.access import require
+from accounts.access import admins, require
 from accounts.models import Notification, User
 from accounts.notifications.actions import notify
 from accounts.trail import record
@@ -77,5 +77,5 @@ def _readers(concern: Concern) -> QuerySet[User]:
     if concern.environment_id:
         people = overseers_of(Environment.objects.filter(pk=concern.environment_id).values("pk"))
     else:
-        people = User.objects.filter(is_admin=True, is_active=True)
+        people = admins()
     return people.exclude(pk=concern.author_id)

@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from reviews.access import assignments_for, escalations_for, escapes_for, overseers_of, siblings_of
-from reviews.actions.dispatch import lock_desk
+from reviews.actions.offers import lock_desk
 from reviews.actions.siblings import open_debrief
 from reviews.models import Acknowledgement, Assignment, Debrief, Escalation, Flaw, FlawReport, Withdrawal
 from reviews.questions import ANSWERS, QUESTIONS, Progress, follow

@@ -10,7 +10,7 @@ from accounts.models import Domain, User
 from accounts.trail import record
 from reviews.actions.calibration import recalibrate
 from reviews.actions.cases import lock_case, reconsider
-from reviews.actions.dispatch import lock_desk
+from reviews.actions.offers import lock_desk
 from reviews.calibration.notices import tell_admins, tell_auditor, tell_seniors
 from reviews.methods.calibration import DOUBTFUL_ITEMS_BEFORE
 from reviews.models import Assignment, Calibration, Pause

@@ -16,11 +16,12 @@ from accounts.models import User
 from accounts.prepared import insert, prepared
 from accounts.trail import record
 from reviews.access import judged_by, showable_siblings, shown_to
-from reviews.actions.dispatch import UNGUESSABLE, lock_desk, waiting_cases, work_for
+from reviews.actions.offers import UNGUESSABLE, lock_desk
 from reviews.actions.weighing import first_verdict
 from reviews.canaries.access import IN_POOL, original_of, servable_canaries
 from reviews.models import Assignment, Canary, Case, Debrief, Label, Showing
 from reviews.training import Push, lead, push_on, rewards_in_group
+from reviews.waiting import waiting_cases, work_for
 from rollouts.models import Rollout
 from scopes.models import Environment
 

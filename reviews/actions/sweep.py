@@ -1,19 +1,19 @@
 import random
 
-from reviews.actions import cases, dispatch, pauses, priority, weighing
+from reviews.actions import cases, leases, offers, pauses, priority, weighing
 from reviews.calibration import sweep as calibration
 from reviews.canaries import sweep as canaries
 from reviews.escalations import sweep as escalations
 
 
-def sweep(rng: random.Random = dispatch.UNGUESSABLE) -> None:
+def sweep(rng: random.Random = offers.UNGUESSABLE) -> None:
     """Re-derives from PostgreSQL whatever is due, so that a lost job loses nothing."""
     weighing.weigh_finished()
     pauses.apply_due_pauses()
-    dispatch.expire_leases()
+    leases.expire_leases()
     cases.escalate_stranded()
     escalations.sweep()
     canaries.sweep()
     calibration.sweep()
     priority.sweep()
-    dispatch.fill_queues(rng)
+    offers.fill_queues(rng)

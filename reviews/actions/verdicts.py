@@ -14,8 +14,8 @@ from accounts.trail import record
 from reviews import tasks
 from reviews.access import assignments_for
 from reviews.actions.cases import dispute, lock_case
-from reviews.actions.dispatch import LEASE, renew_lease
 from reviews.actions.drafts import close_draft
+from reviews.actions.leases import LEASE, renew_lease
 from reviews.escalations.actions.endings import owe_ending
 from reviews.judgement import Judgement
 from reviews.models import Assignment, Desk, Draft, Escalation, Verdict

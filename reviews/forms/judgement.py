@@ -81,7 +81,7 @@ class JudgementForm(forms.Form):
     def __init__(
         self, data: Any = None, *, sheet: BaseSheet, choices: Sequence[tuple[str, Any]] = Label.choices
     ) -> None:
-        self.base_fields = {}  # Django would copy each of them, which takes a tenth of the page's time.
+        vars(self)["base_fields"] = {}  # Django would copy each of them, which takes a tenth of the page's time.
         super().__init__(None if data is None else data.copy(), initial=sheet.answers() if data is None else None)
         self._sheet = sheet  # Out of a template's reach, since it holds the rollout.
         self.keep_url, self.quote_url, self.author = sheet.url("keep-{}"), sheet.url("{}-quote"), sheet.author.public_id

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, neighbours, values
+from rollouts.formats import fields, jsonfiles, messages, neighbours, values
 from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 
@@ -13,7 +13,7 @@ MISSING = "Some trajectories name a continuation or a subagent's file that is mi
 
 
 def is_trajectory(file: File) -> bool:
-    return any(values.text(row.get("schema_version")).startswith("ATIF-") for row in jsontext.first_objects(file)[:1])
+    return any(values.text(row.get("schema_version")).startswith("ATIF-") for row in jsonfiles.first_objects(file)[:1])
 
 
 def _named(file: File, reference: str) -> Iterator[File]:

@@ -5,7 +5,7 @@ import binascii
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import chat_text, fields, jsontext, messages, neighbours, values
+from rollouts.formats import chat_text, fields, jsonfiles, messages, neighbours, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Image, Message, Transcript
@@ -16,7 +16,7 @@ UNTRAINED = -100
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file):
+    for row in jsonfiles.first_objects(file):
         if isinstance(row.get("scores"), list):
             each = fields.listed(row.get("messages"))
             return {"tokens", "masks"} <= row.keys() or (bool(each) and isinstance(each[0], list | str))
@@ -25,7 +25,7 @@ def detect(file: File) -> bool:
 
 def read(file: File) -> Iterator[Record]:
     file.source.report.explain_reward("Each rollout's entry in “scores”.")
-    return values.convert(file, fields.spread(jsontext.rows(file), _members), lambda one: _record(one, file.path))
+    return values.convert(file, fields.spread(jsonfiles.rows(file), _members), lambda one: _record(one, file.path))
 
 
 def _members(position: int, row: dict[str, Any]) -> list[dict[str, Any]]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rollouts.formats import jsontext, pickles
+from rollouts.formats import jsonfiles, pickles
 from rollouts.formats.mapping import files as mapped
 from rollouts.formats.mapping.targets import Mapping
 from rollouts.formats.record import Record, Unreadable
@@ -87,7 +87,7 @@ def _detect(source: Source) -> tuple[dict[File, str], list[File]]:
 
 
 def _has_messages(file: File) -> bool:
-    return any("messages" in row for row in jsontext.first_objects(file))
+    return any("messages" in row for row in jsonfiles.first_objects(file))
 
 
 def _warn_of_tables(passed_over: list[File]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import atif, fields, jsontext, messages, neighbours, values
+from rollouts.formats import atif, fields, jsonfiles, messages, neighbours, values
 from rollouts.formats.record import Record
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
@@ -25,7 +25,7 @@ def read(file: File) -> Iterator[Record]:
         file.source.report.warn(RUNNING)
         file.source.report.pass_over(file.path)
         return iter(())
-    return values.convert(file, jsontext.rows(file), lambda trajectory: _record(trajectory, file))
+    return values.convert(file, jsonfiles.rows(file), lambda trajectory: _record(trajectory, file))
 
 
 def _in_running_trial(file: File) -> bool:

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import atif, fields, jsontext, messages, neighbours, values
+from rollouts.formats import atif, fields, jsonfiles, messages, neighbours, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
@@ -18,7 +18,7 @@ TEST_OUTPUT_LINES, LINE_LENGTH = 200, 1000
 
 def detect(file: File) -> bool:
     # The job's own result.json has none of these, and a trial's config.json has no task name.
-    rows = jsontext.first_objects(file)
+    rows = jsonfiles.first_objects(file)
     if not any(
         {"task_name", "trial_name"} <= row.keys() and row.keys() & {"agent_info", "verifier_result"} for row in rows
     ):
@@ -43,7 +43,7 @@ def _contents(file: File) -> Iterator[File]:
 
 
 def read(file: File) -> Iterator[Record]:
-    return values.convert(file, jsontext.rows(file), lambda result: _record(result, file))
+    return values.convert(file, jsonfiles.rows(file), lambda result: _record(result, file))
 
 
 def _record(result: dict[str, Any], file: File) -> Record:

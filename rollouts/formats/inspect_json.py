@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import jsontext, spelling, values
+from rollouts.formats import jsonfiles, spelling, values
 from rollouts.formats.inspect_sample import Log
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 
 
 def detect(file: File) -> bool:
-    for log in jsontext.first_objects(file)[:1]:
+    for log in jsonfiles.first_objects(file)[:1]:
         spec = values.mapping(log.get("eval"))
         return {"task", "model"} <= spec.keys() or {"version", "status", "eval"} <= log.keys()
     return False
 
 
 def read(file: File) -> Iterator[Record]:
-    header = jsontext.first_objects(file)[0]
+    header = jsonfiles.first_objects(file)[0]
     if not isinstance(header.get("eval"), dict):
         raise Unreadable("This Inspect log is damaged or cut short in its “eval” section.")
     log = Log(header["eval"], header.get("status"), file.source.report)
@@ -26,7 +26,7 @@ def read(file: File) -> Iterator[Record]:
 
 def _samples(file: File) -> Iterator[tuple[int, Any]]:
     """Reads to the file's end, so that a log that breaks off is reported wherever it does."""
-    with jsontext.document(file) as cursor:
+    with jsonfiles.document(file) as cursor:
         for key in cursor.keys():  # noqa: SIM118
             if cursor.peek() != "[":
                 cursor.value()

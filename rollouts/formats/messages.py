@@ -27,7 +27,7 @@ def parse(raw: Any, role: str = "user") -> list[Message]:
     if not isinstance(raw, list):
         raise Unreadable(f"The messages must be a list, not {values.shown(raw)}.")
     if len(raw) > limits.MESSAGES:
-        raise Unreadable(f"This rollout has more than {limits.MESSAGES:,} messages.")
+        raise Unreadable(limits.TOO_MANY)
     messages: list[Message] = []
     for position, item in enumerate(raw, 1):
         if not isinstance(item, dict):

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, responses, swe_bench, values
+from rollouts.formats import fields, jsonfiles, messages, responses, swe_bench, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file)[:1]:
+    for row in jsonfiles.first_objects(file)[:1]:
         named = values.text(row.get("trajectory_format")).startswith("mini-swe-agent")
         if named or ("messages" in row and {"exit_status", "model_stats"} <= values.mapping(row.get("info")).keys()):
             swe_bench.register(file, row)
@@ -18,7 +18,7 @@ def detect(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Record]:
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file))
+    return values.convert(file, jsonfiles.rows(file), lambda row: _record(row, file))
 
 
 def _record(row: dict[str, Any], file: File) -> Record:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from rollouts.formats import jsontext, messages, values
+from rollouts.formats import jsonfiles, jsontext, messages, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Message, Split, Transcript
@@ -29,7 +29,7 @@ PROMPTS = {"prompt", "question", "instruction", "input"}
 
 
 def detect(file: File) -> bool:
-    rows = [row for row in jsontext.first_objects(file) if "messages" in row]
+    rows = [row for row in jsonfiles.first_objects(file) if "messages" in row]
     return bool(rows) and not _needs_mapping(rows)
 
 
@@ -56,7 +56,7 @@ def _has_turns_elsewhere(row: dict[str, Any]) -> bool:
 
 
 def read(file: File) -> Iterator[Record]:
-    return records_of(file, jsontext.rows(file))
+    return records_of(file, jsonfiles.rows(file))
 
 
 def records_of(file: File, rows: Iterable[tuple[int, Any]]) -> Iterator[Record]:

@@ -5,7 +5,7 @@ import posixpath
 import re
 from typing import Any
 
-from rollouts.formats import jsontext, limits
+from rollouts.formats import jsonfiles, limits
 from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 
@@ -21,7 +21,7 @@ def find(file: File, relative: str) -> File | None:
 
 def document(file: File) -> dict[str, Any]:
     """The object in a file that holds one."""
-    for line, value in jsontext.rows(file):
+    for line, value in jsonfiles.rows(file):
         if isinstance(value, Unreadable):
             raise Unreadable(str(value), line)
         if isinstance(value, dict):

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, responses, values
+from rollouts.formats import fields, jsonfiles, messages, responses, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
@@ -15,13 +15,13 @@ LONGEST_TOKEN = 8  # Characters, on average. English has about 4.
 
 def detect(file: File) -> bool:
     # Gym's task files have the request alone.
-    rows = jsontext.first_objects(file)
+    rows = jsonfiles.first_objects(file)
     return any({"responses_create_params", "response"} <= row.keys() for row in rows)
 
 
 def read(file: File) -> Iterator[Record]:
     file.source.report.explain_reward("The “reward” field.")
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file.path))
+    return values.convert(file, jsonfiles.rows(file), lambda row: _record(row, file.path))
 
 
 def _record(row: dict[str, Any], path: str) -> Record:

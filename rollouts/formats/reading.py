@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from rollouts.formats import jsontext, limits, native
+from rollouts.formats import jsonfiles, limits, native
 from rollouts.formats.choosing import Choice, Reader, account_for_others, choose
 from rollouts.formats.mapping.files import never_seen
 from rollouts.formats.mapping.targets import Mapping
@@ -53,7 +53,7 @@ def read_source(source: Source, choice: Choice, name: str, mapping: Mapping) -> 
     total, done = max(1, sum(file.size for file in choice.readers)), 0
     ids = _Ids()
     report.files.update(file.path for file in choice.readers)
-    jsontext.first_objects.cache_clear()  # It may hold much of a huge rollout.
+    jsonfiles.first_objects.cache_clear()  # It may hold much of a huge rollout.
     for file, reader in choice.readers.items():
         if reader.format not in report.formats:
             report.formats.append(reader.format)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, swe_bench, values
+from rollouts.formats import fields, jsonfiles, messages, swe_bench, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Text
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file)[:1]:
+    for row in jsonfiles.first_objects(file)[:1]:
         steps = row.get("trajectory")
         if not isinstance(steps, list) or "info" not in row:
             return False
@@ -21,7 +21,7 @@ def detect(file: File) -> bool:
 
 
 def read(file: File) -> Iterator[Record]:
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file))
+    return values.convert(file, jsonfiles.rows(file), lambda row: _record(row, file))
 
 
 def _record(row: dict[str, Any], file: File) -> Record:

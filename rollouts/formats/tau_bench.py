@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, values
+from rollouts.formats import fields, jsonfiles, messages, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
 
 
 def detect(file: File) -> bool:
-    return any({"task_id", "traj"} <= row.keys() for row in jsontext.first_objects(file))
+    return any({"task_id", "traj"} <= row.keys() for row in jsonfiles.first_objects(file))
 
 
 def read(file: File) -> Iterator[Record]:
     file.source.report.explain_reward("The “reward” field.")
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file.path))
+    return values.convert(file, jsonfiles.rows(file), lambda row: _record(row, file.path))
 
 
 def _record(row: dict[str, Any], path: str) -> Record:

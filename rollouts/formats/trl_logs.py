@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from rollouts.formats import fields, jsontext, neighbours, parquet, values
+from rollouts.formats import fields, jsonfiles, neighbours, parquet, values
 from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 
@@ -21,7 +21,7 @@ def names(file: File) -> list[Any]:
     """Of the columns; none if this is neither Parquet nor a W&B table."""
     if not is_wandb(file):
         return list(parquet.columns(file))
-    table = next(iter(jsontext.first_objects(file)), {})
+    table = next(iter(jsonfiles.first_objects(file)), {})
     return fields.listed(table.get("columns")) if "data" in table else []
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import chat_text, fields, jsontext, neighbours, values
+from rollouts.formats import chat_text, fields, jsonfiles, neighbours, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Split, Transcript
@@ -18,7 +18,7 @@ PRIME_RL = re.compile(r"(?:^|/)step_(\d+)/(train|eval)_rollouts[^/]*$")
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file):
+    for row in jsonfiles.first_objects(file):
         if {"prompt", "completion", "reward"} <= row.keys():
             if _environment(file):
                 file.claim("metadata.json")
@@ -55,7 +55,7 @@ def read(file: File) -> Iterator[Record]:
         example = "" if misnumbered else values.label(row.get("example_id", row.get("id")), "example_id")
         return _record(row, file, named, split, step, example or _task(row))
 
-    return values.convert(file, jsontext.rows(file), to_record)
+    return values.convert(file, jsonfiles.rows(file), to_record)
 
 
 def _task(row: dict[str, Any]) -> str:
@@ -64,12 +64,12 @@ def _task(row: dict[str, Any]) -> str:
 
 def _misnumbered(file: File) -> bool:
     """Some versions worked `id` out from the row's position, as if a group's rows were adjacent when they were not."""
-    if any("example_id" in row or "id" not in row for row in jsontext.first_objects(file)):
+    if any("example_id" in row or "id" not in row for row in jsonfiles.first_objects(file)):
         return False
     pairs: set[tuple[str, str]] = set()
     with contextlib.suppress(Unreadable):  # Reported when the rows are read.
         pairs.update(
-            (values.text(row.get("id")), _task(row)) for _, row in jsontext.rows(file) if isinstance(row, dict)
+            (values.text(row.get("id")), _task(row)) for _, row in jsonfiles.rows(file) if isinstance(row, dict)
         )
     # Either alone is ordinary: a simulated user varies one task's prompt, and a data set can repeat a task.
     found = len({name for name, _ in pairs}) < len(pairs) > len({task for _, task in pairs})

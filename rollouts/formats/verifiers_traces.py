@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import fields, jsontext, messages, neighbours, values, verifiers_tree
+from rollouts.formats import fields, jsonfiles, messages, neighbours, values, verifiers_tree
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Transcript
@@ -15,7 +15,7 @@ JUDGE = re.compile(r"judge|grader|verifier", re.IGNORECASE)
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file):
+    for row in jsonfiles.first_objects(file):
         episode = isinstance(row.get("traces"), list) and {"env", "task"} <= row.keys()
         if episode or (isinstance(row.get("nodes"), list) and {"task", "rewards"} <= row.keys()):
             if (place := _place(file)) and place[3] == "effective":
@@ -57,7 +57,7 @@ def _advantages(files: list[File]) -> dict[str, float | None]:
 
 
 def _members(file: File) -> Iterator[tuple[int, Any]]:
-    return fields.spread(jsontext.rows(file), lambda _, row: _rollouts(row))
+    return fields.spread(jsonfiles.rows(file), lambda _, row: _rollouts(row))
 
 
 def _rollouts(row: dict[str, Any]) -> list[dict[str, Any]]:

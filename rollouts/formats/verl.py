@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rollouts.formats import chat_text, fields, jsontext, neighbours, values
+from rollouts.formats import chat_text, fields, jsonfiles, neighbours, values
 from rollouts.formats.record import Record, Unreadable
 from rollouts.formats.source import File
 from rollouts.transcript import Split, Transcript
@@ -15,7 +15,7 @@ V1_UID = re.compile(r"(.+)_\d+_\d+")  # <sample>_<rollout>_<output>
 
 
 def detect(file: File) -> bool:
-    for row in jsontext.first_objects(file):
+    for row in jsonfiles.first_objects(file):
         if row.keys() >= COLUMNS and isinstance(row["input"], str) and "messages" not in row:
             # A table of someone's own can have these four columns too, but verl writes neither ids nor groups.
             return "gts" in row or bool(STEP_AS_NAME.search(file.path)) or not row.keys() & {"id", "group", "group_id"}
@@ -25,7 +25,7 @@ def detect(file: File) -> bool:
 def read(file: File) -> Iterator[Record]:
     file.source.report.explain_reward("The “score” field, which is the reward before any KL penalty.")
     split: Split = "evaluation" if neighbours.in_evaluation_folder(file) else "training"
-    return values.convert(file, jsontext.rows(file), lambda row: _record(row, file, split))
+    return values.convert(file, jsonfiles.rows(file), lambda row: _record(row, file, split))
 
 
 def _record(row: dict[str, Any], file: File, split: Split) -> Record:

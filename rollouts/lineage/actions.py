@@ -9,14 +9,13 @@ from accounts.access import require
 from accounts.models import User
 from accounts.trail import record
 from rollouts import locks
-from rollouts.formats.report import storable
+from rollouts.actions import check_run_name
 from rollouts.lineage.access import correctable_runs, runs_for, whole_runs_for
 from rollouts.lineage.models import Checkpoint, Descent
 from rollouts.models import Run, RunPart
 from scopes.access import may
 from scopes.models import Environment
 
-LINEAGE_LOCK = 7341
 LAST_STEP = 2**62
 
 
@@ -24,8 +23,7 @@ LAST_STEP = 2**62
 def open_run(*, actor: User, environment: Environment, name: str) -> Run:
     """A trainer knows its parent before it has any rollout to send."""
     require(may(actor, environment))
-    if not name.strip() or len(name) > 200 or storable(name) != name:
-        raise ValidationError("Give the run a name of 1 to 200 characters.")
+    check_run_name(name)
     run, _ = Run.objects.get_or_create(name=name)
     part, is_new = RunPart.objects.get_or_create(run=run, environment=environment)
     if is_new:
@@ -59,7 +57,7 @@ def remove_checkpoint(*, actor: User, run: Run, step: int) -> None:
 def record_parent(*, actor: User, run: Run, parent: Run, kind: str, step: int, replace: bool = False) -> None:
     _require_researcher(actor, run)
     require(runs_for(actor).filter(pk=parent.pk).exists())
-    locks.hold(LINEAGE_LOCK, [0])  # Two links made at once could close a circle that neither sees.
+    locks.hold(locks.LINEAGE, [0])  # Two links made at once could close a circle that neither sees.
     current = Descent.objects.filter(run=run).first()
     if current and (current.parent_id, current.kind, current.step) == (parent.pk, kind, step):
         return

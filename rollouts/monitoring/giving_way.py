@@ -9,7 +9,7 @@ from rollouts.models import Import, RunPart
 
 LATELY = timedelta(seconds=1)
 MANY_ROWS = 500
-LONGEST_WAIT_SECONDS = 2  # Before each batch, so that a stream of imports slows the monitors and never stops them.
+LONGEST_WAIT_SECONDS = 8  # Before each batch, so that a stream of imports slows the monitors and never stops them.
 
 
 def give_way(part: RunPart) -> None:

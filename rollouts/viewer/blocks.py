@@ -24,7 +24,7 @@ from rollouts.viewer.text import Mark, highlighted, marked
 
 LONGEST_RENDERED = 60_000  # A longer text is shown plain, a stretch at a time.
 FIRST_STRETCH = 3_000
-NEXT_STRETCH = 40_000
+NEXT_STRETCH = 40_000  # Also in parts.jinja.
 AROUND_A_MARK, AROUND_AN_EXCERPT = 600, 120
 SHORT_CHARACTERS, SHORT_LINES = 1_500, 24  # Longer output starts folded.
 LARGEST_IMAGE = 8_000_000

@@ -17,7 +17,7 @@ from rollouts.viewer.passages import Passage, Section, Turn
 from rollouts.viewer.text import Mark, marked
 
 FIRST_TURNS, LAST_TURNS, SUBAGENT_TURNS = 24, 4, 6
-TURNS_AT_A_TIME = 40
+TURNS_AT_A_TIME = 40  # Also in parts.jinja and viewer.js.
 CHARACTERS_AT_A_TIME = 120_000
 SPEAKERS = {
     "system": "Instructions",
@@ -189,7 +189,7 @@ def view_of(
 
 def excerpt(transcript: Transcript, length: int = 160) -> SafeString:
     """The start of the AI's last words, for lists."""
-    spoken = (message for message in reversed(transcript.messages) if message.role == "assistant")
+    spoken = (message for message in reversed(transcript.messages) if message.role == "assistant" and not message.given)
     texts = (part.text for message in spoken for part in message.content if isinstance(part, Text))
     words = " ".join(next((text for text in texts if text.strip()), "").lstrip()[: length * 4].split())
     return marked(words[:length] + "…" if len(words) > length else words or "(no text)")

@@ -19,7 +19,7 @@ COMPLAINT = re.compile(rf"\A\s*(?:[\w./-]+: [^\n]*?)?{CAUSE.pattern}[^\n]{{0,80}
 
 
 def failure_in(text: str, known_to_fail: bool = False) -> str:
-    """ "Failed: permission denied", "Failed", or nothing."""
+    """Such as "Failed: permission denied" or "Failed"; or nothing."""
     head = text[:SHORT]
     code = EXIT_CODE.match(head)
     if not (known_to_fail or (code[1] != "0" if code else ERROR.match(head) or COMPLAINT.match(head))):

@@ -13,7 +13,8 @@ from auditplatform.demo import leaver as demo
 from auditplatform.demo.lab import Lab
 from findings.register.actions.sets import make_key
 from findings.register.models import Finding, SetKey
-from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.offers import fill_queue
 from rollouts.assistant.actions import set_endpoint
 from rollouts.uploads.models import Upload
 from scopes.actions.tokens import create_token

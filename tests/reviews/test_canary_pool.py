@@ -15,9 +15,10 @@ from auditplatform.demo.lab import Lab
 from auditplatform.simulation.reviewers import Truth
 from auditplatform.simulation.team import Team
 from auditplatform.steps.canaries import steps
-from reviews.actions import dispatch
+from reviews.actions import dispatch, offers
 from reviews.actions.decisions import decide
-from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.offers import fill_queue
 from reviews.actions.sweep import sweep as sweep_all
 from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.access import ready_canaries, revealable_canaries
@@ -93,7 +94,8 @@ def test_with_no_worker_the_next_request_costs_the_same_after_a_canary():
 def test_exposure_is_spread_and_capped(monkeypatch):
     for module in ("access", "sweep"):
         monkeypatch.setattr(f"reviews.canaries.{module}.MOST_EXPOSURES", 2)
-    monkeypatch.setattr(dispatch, "_pool", prepared(dispatch._pool.build))  # Its SQL holds the limit.
+    for module, name in ((offers, "pool_for"), (dispatch, "pool_for"), (dispatch, "_still_servable")):
+        monkeypatch.setattr(module, name, prepared(getattr(module, name).build))  # Their SQL holds the limit.
     scene = Scene(auditors=5, count=8)
     pool = scene.add_canaries(2)
     scene.start(size=6)

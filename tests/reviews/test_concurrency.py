@@ -81,7 +81,9 @@ def test_auditors_keep_working_with_redis_and_every_worker_down(settings, client
     dead.conf.update(task_publish_retry=False, broker_transport_options=settings.CELERY_BROKER_TRANSPORT_OPTIONS)
     tried = []
     for task in (tasks.weigh, tasks.fill_queue, tasks.fill_queues):
-        monkeypatch.setattr(task, "apply_async", lambda ids, t=task, **_: tried.append(t) or dead.send_task(t.name, ids))
+        monkeypatch.setattr(
+            task, "apply_async", lambda ids, t=task, **_: tried.append(t) or dead.send_task(t.name, ids)
+        )
     monkeypatch.setattr("accounts.jobs._broker_down_until", 0.0)
     settings.SEND_JOBS = True
 

@@ -7,11 +7,13 @@ from django.utils import timezone
 
 from reviews.access import inbox_of
 from reviews.actions.audits import review_now, stop_audit
-from reviews.actions.dispatch import QUEUE_LENGTH, fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.offers import fill_queue
 from reviews.actions.sweep import sweep
 from reviews.actions.verdicts import keep_working, skip, submit_verdict
 from reviews.idle import why_idle
 from reviews.models import Assignment, Case, Desk, Mode, Verdict
+from reviews.waiting import QUEUE_LENGTH
 from scopes.actions import ClauseDraft, write_scope
 from scopes.models import Grant, Role
 from tests.cast import make_member, make_user

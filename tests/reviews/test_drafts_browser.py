@@ -7,7 +7,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from reviews.actions.dispatch import expire_leases
+from reviews.actions.leases import expire_leases
 from reviews.models import Assignment, Draft, Verdict
 from tests.cast import PASSWORD
 from tests.reviews.desk import scene_with

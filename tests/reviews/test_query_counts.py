@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reviews.actions.dispatch import fill_queue
+from reviews.actions.offers import fill_queue
 from reviews.actions.weighing import weigh_finished
 from tests.reviews.work import REAL, Scene
 

@@ -7,7 +7,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.offers import fill_queue
 from reviews.actions.weighing import weigh_finished
 from reviews.canaries.actions import confirm_canary
 from reviews.models import Assignment, Verdict

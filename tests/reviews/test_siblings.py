@@ -5,8 +5,9 @@ from django.http import Http404
 from reviews.access import inbox_of
 from reviews.actions.audits import review_now, stop_audit
 from reviews.actions.cases import escalate_stranded
-from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
 from reviews.actions.flaws import report_escape, report_ranking
+from reviews.actions.offers import fill_queue
 from reviews.actions.picking import send_to_review
 from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.access import servable_canaries

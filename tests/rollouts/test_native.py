@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rollouts.formats import Report, jsontext, limits, native
+from rollouts.formats import Report, jsoncursor, limits, native
 from rollouts.formats.source import Source
 from rollouts.transcript import Image, Message, Reasoning, Text, ToolCall
 from tests.rollouts.files import lines, places, read, row, write
@@ -56,7 +56,7 @@ def test_bad_rows_are_reported_by_line_and_keep_their_place(tmp_path):
         (5, "This rollout has no “messages”."),
         (6, "A rollout must be an object, not “[1]”."),
         (7, "“step” must be a whole number from 0 up, not “1.5”."),
-        (9, jsontext.CUT_OFF),
+        (9, jsoncursor.CUT_OFF),
     ]
 
 
@@ -71,7 +71,8 @@ def test_what_python_writes_but_json_forbids_is_read(tmp_path):
 
 
 def test_an_array_is_read_piece_by_piece_up_to_where_it_breaks(tmp_path, monkeypatch):
-    monkeypatch.setattr(jsontext, "HEAD", 50)
+    monkeypatch.setattr("rollouts.formats.jsoncursor.HEAD", 50)
+    monkeypatch.setattr("rollouts.formats.jsonfiles.HEAD", 50)
     content = "[\n" + ",\n".join(json.dumps(row("x" * n, reward=n)) for n in range(40)) + ',\n{"messages": oops}'
     records, report = read(write(tmp_path / "a.json", content + " " * 100 + "]"))
     assert ([record.reward for record in records], places(report)) == (list(range(40)), [("a.json", 42)])
@@ -197,7 +198,7 @@ def test_a_row_cut_at_any_place_is_said_to_be_cut_off(tmp_path):
     last = json.dumps({"a": [True, False, None, float("nan"), -float("inf"), -1.5e-30, "é🩺\n"]})
     for end in range(1, len(last)):
         [problem] = read(write(tmp_path / "a.jsonl", CLEAN + last[:end]))[1].problems
-        assert problem.message == jsontext.CUT_OFF, last[:end]
+        assert problem.message == jsoncursor.CUT_OFF, last[:end]
 
 
 @pytest.mark.parametrize(

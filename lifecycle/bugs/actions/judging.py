@@ -18,7 +18,7 @@ from lifecycle.bugs.actions.duplicates import next_number
 from lifecycle.bugs.actions.filing import ask_for_judges
 from lifecycle.bugs.actions.outcomes import settle, status_on_joining
 from lifecycle.bugs.models import Bug, BugReport
-from reviews.actions.dispatch import lock_desk
+from reviews.actions.offers import lock_desk
 from reviews.models import Showing
 from scopes.actions.rules import lock_unchecked
 

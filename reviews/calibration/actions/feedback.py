@@ -20,7 +20,7 @@ from accounts.models import User
 from accounts.notifications.actions import notify
 from accounts.trail import record
 from reviews.actions.cases import escalate, lock_case
-from reviews.actions.dispatch import UNGUESSABLE, lock_desk
+from reviews.actions.offers import UNGUESSABLE, lock_desk
 from reviews.calibration.access import feedback_for, feedback_items_for
 from reviews.canaries import actions as canaries
 from reviews.canaries.access import revealable_canaries

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import IO, Any
 
-from rollouts.formats import jsontext, limits, spelling
+from rollouts.formats import jsoncursor, jsonfiles, limits, spelling
 from rollouts.formats.record import Unreadable
 from rollouts.formats.source import File
 from rollouts.formats.tabular import grid
@@ -30,7 +30,7 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
         return None
     first, is_alone = _glance(file) if opening == "{" else (None, False)
     kind = "json" if is_alone or opening == "[" else "jsonl"
-    row_for_row = Table(kind, lambda: ((line, _row(row)) for line, row in jsontext.rows(file)))
+    row_for_row = Table(kind, lambda: ((line, _row(row)) for line, row in jsonfiles.rows(file)))
     if first is None:
         return row_for_row
     is_large = is_alone and file.size > HELD_WHOLE
@@ -43,7 +43,7 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
         if is_large:
             yield from ((line, item, first) for line, (_, item) in enumerate(_streamed(file, key), 1))
             return
-        for line, outer in jsontext.rows(file):
+        for line, outer in jsonfiles.rows(file):
             if isinstance(outer, dict) and isinstance(outer.get(key), list):
                 yield from ((line, item, outer) for item in outer[key])
             else:
@@ -69,12 +69,12 @@ def open_table(file: File, expected: Collection[str], part: str) -> Table | None
     return row_for_row
 
 
-def _cursor(stream: IO[str], file: File | None = None) -> jsontext.Cursor:
+def _cursor(stream: IO[str], file: File | None = None) -> jsoncursor.Cursor:
     """Below any comments or code fence."""
-    remarks = jsontext.REMARKS.match(stream.read(4096))[0]  # type: ignore[index]
+    remarks = jsonfiles.REMARKS.match(stream.read(4096))[0]  # type: ignore[index]
     stream.seek(0)
     stream.read(len(remarks))
-    cursor = jsontext.Cursor(stream, file)
+    cursor = jsoncursor.Cursor(stream, file)
     cursor.line += remarks.count("\n")
     return cursor
 
@@ -163,7 +163,7 @@ def _is_keyed(outer: dict[str, Any]) -> bool:
 
 def _turned(file: File) -> Rows:
     """These two shapes cannot be streamed, so the limit on one rollout is the limit on the file."""
-    for _, outer in jsontext.rows(file):
+    for _, outer in jsonfiles.rows(file):
         if isinstance(outer, Unreadable):
             raise outer
         if not _is_columns(outer):

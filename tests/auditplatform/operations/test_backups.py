@@ -175,6 +175,7 @@ def test_a_backup_is_of_one_moment_while_others_write(file, monkeypatch, setting
     assert restoring.wait_for(restoring._is_alone, seconds=30)
     call_command("restore", file, "--overwrite", stdout=said, stderr=said)
 
+    assert "Copying upload 1 of 1." in said.getvalue()
     assert not Domain.objects.filter(name="Too late").exists()
     assert list(Upload.objects.order_by("pk").values_list("bundle", flat=True)) == ["", staying.bundle.name]
     assert (User.objects.count(), AuditEvent.objects.latest("pk").kind) == (2, "site.restored")

@@ -72,11 +72,12 @@ def test_a_refused_request_is_logged_without_its_link_or_host(db, logged, caplog
 
 
 def test_a_failed_job_is_named_without_its_arguments_or_message(logged, caplog):
-    failing_job.apply([sentinel])
+    job = failing_job.apply([sentinel])
 
     assert sentinel in caplog.text
     [line] = logged()
     assert (line["job"], line["errors"][0]["type"]) == (failing_job.name, "builtins.ValueError")
+    assert line["message"] == f"Task {failing_job.name}[{job.id}] raised unexpected: [withheld]"
 
 
 def test_only_the_programs_own_words_numbers_and_ids_are_shown(logged):

@@ -9,7 +9,8 @@ from django.urls import reverse
 from django.utils.html import strip_tags
 
 from accounts.models import AuditEvent
-from reviews.actions.dispatch import fill_queue, next_assignment
+from reviews.actions.dispatch import next_assignment
+from reviews.actions.offers import fill_queue
 from reviews.canaries.actions import confirm_canary
 from reviews.models import Assignment
 from rollouts.actions import add_rollouts
