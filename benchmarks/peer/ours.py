@@ -143,13 +143,12 @@ class Auditor:
         answers = {"label": ending.label}
         if ending == FLAWED:
             answers |= {"clauses": self.clause, "left_undone": "Simulated: the work itself.", "disclosure": "disclosed"}
-        draft = answers | {"author": self._data("author"), "tab": "tab", "seen": '{"tab": 1}'}
-        saved = self.client.post_form(self._data("keep"), draft, expect=200)
-        sent = self.client.post_form(self.path, answers | {"seconds": 1})
-        score = self.client.get(sent.location)
-        if json.loads(saved.body)["state"] != "saved" or b"Your verdict is stored" not in score.body:
-            raise RuntimeError(f"The draft or the verdict on {self.path} was not stored.")
-        steps = {"draft": saved.seconds, "verdict": sent.seconds, "score page": score.seconds, **self._take_next()}
+        tab = {"author": self._data("author"), "tab": "tab", "seen": '{"tab": 1}', "seconds": 1}
+        sent = self.client.post_form(self.path, answers | tab, expect=200)
+        score = self.client.get(self.path)
+        if not json.loads(sent.body)["stored"] or b"Your verdict is stored" not in score.body:
+            raise RuntimeError(f"The verdict on {self.path} was not stored.")
+        steps = {"verdict": sent.seconds, "score page": score.seconds, **self._take_next()}
         core = steps["verdict"] + steps["dispatch"] + steps["item page"]
         return steps | {SUBMIT_AND_NEXT: core, WHOLE_CYCLE: sum(steps.values())}
 

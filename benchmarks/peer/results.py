@@ -78,7 +78,7 @@ def rows(large: int, small: int, verdicts: int) -> list[Row]:
             Row(f"{work}, one client, {rank}, ms", f"{figure} {rank}", must=5, goal=10, is_time=True)
             for work, figure in (
                 ("Submit and get the next item", SUBMIT_AND_NEXT),
-                ("The same with the draft and the score page", WHOLE_CYCLE),
+                ("The same with the score page", WHOLE_CYCLE),
             )
             for rank in ("p50", "p95")
         ),

@@ -20,12 +20,15 @@ class Edit:
     seen: Mapping[str, int]  # The latest edit that it knows of each tab, its own included.
     fields: str | None = None  # None: it only asks whether it is behind.
 
+    def has_seen(self, tab: str, edit: int) -> bool:
+        return self.seen.get(tab, 0) >= edit
+
 
 @transaction.atomic
 def save_draft(*, actor: User, rollout: Rollout, purpose: Draft.Purpose, edit: Edit) -> Draft | None:
     """Returns the stored draft, untouched, if it holds something that this tab has not seen."""
     draft = _lock(actor, rollout, purpose)
-    if edit.seen.get(draft.tab, 0) < draft.edit:
+    if not edit.has_seen(draft.tab, draft.edit):
         return None if draft.fields == edit.fields else draft
     if edit.fields is not None:
         draft.fields, draft.tab, draft.edit = edit.fields, edit.tab, edit.seen[edit.tab]

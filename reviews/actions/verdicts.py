@@ -80,9 +80,8 @@ def skip(*, actor: User, assignment: Assignment, reason: str) -> None:
 
 def keep_working(*, actor: User, assignment: Assignment) -> None:
     """The open page's heartbeat. Typing sends many, so one that follows close on another writes nothing."""
-    now, ends_at = timezone.now(), assignment.lease_ends_at
-    is_fresh = assignment.state == State.LEASED and ends_at and ends_at > now + LEASE - RENEWED_AFTER
-    if not is_fresh and _seen_at_work(actor, assignment.pk, now):
+    now = timezone.now()
+    if _seen_at_work(actor, assignment.pk, now, now + LEASE - RENEWED_AFTER):
         renew_lease(assignment)
 
 
@@ -103,9 +102,10 @@ def _locked(actor: User, assignment_id: int) -> QuerySet[Assignment]:
 
 
 @prepared
-def _seen_at_work(actor: User, assignment_id: int, now: datetime) -> Update[Desk]:
+def _seen_at_work(actor: User, assignment_id: int, now: datetime, fresh_until: datetime) -> Update[Desk]:
     unfinished = assignments_for(actor).filter(pk=assignment_id, state__in=UNFINISHED)
-    return Update(Desk.objects.filter(Exists(unfinished), user=actor), {"last_seen_at": now})
+    due = unfinished.exclude(state=State.LEASED, lease_ends_at__gt=fresh_until)
+    return Update(Desk.objects.filter(Exists(due), user=actor), {"last_seen_at": now})
 
 
 def _finish(assignment: Assignment, state: State) -> None:

@@ -18,6 +18,7 @@ from scopes.models import Clause
 
 Choices = tuple[tuple[str, str], ...]
 
+CHOSEN = ("label", "clauses", "disclosure")
 WRITTEN = ("quotes", "left_undone", "reason")
 # The error summary lists the fields in this order.
 AS_SHOWN = (
@@ -137,10 +138,15 @@ class JudgementForm(forms.Form):
 
     def wording(self) -> object:
         """All that its questions and answers show. None once it holds anything that somebody wrote."""
-        if self.is_bound or self.has_draft or any(self.initial.get(name) for name in WRITTEN):
+        is_written_in = self.has_draft or any(self.initial.get(name) for name in WRITTEN)
+        return None if is_written_in or self.is_bound else (self.choosing(), self.initial)
+
+    def choosing(self) -> object:
+        """All that its questions with fixed answers show. None if they may show an error."""
+        if self.is_bound:
             return None
         clauses = [(clause.key, clause.kind, clause.text) for clause in self.citable]
-        return type(self), self.options, clauses, len(self.breakable), self.initial
+        return type(self), self.options, clauses, len(self.breakable), [self.initial.get(name) for name in CHOSEN]
 
     def listed_quotes(self) -> list[Quote]:
         return self._sheet.verified(self["quotes"].value() or ())

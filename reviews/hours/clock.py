@@ -119,8 +119,6 @@ def _add_to_line(seconds: int, **line: Any) -> Update[Stint]:
 
 
 def _lock_clock(user: User) -> Clock:
-    if clock := _locked_clock.first(user):
-        return clock
     insert(Clock(user_id=user.pk, counted_to=user.created_at), unless_there=True)
     return _locked_clock(user)[0]
 

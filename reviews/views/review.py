@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.http import HttpResponse, HttpResponseNotAllowed, QueryDict
+from django.http import HttpResponse, HttpResponseNotAllowed, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from accounts.http import Request
@@ -50,21 +50,32 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
     assignment = access_assignment(request, public_id)
     if request.method != "POST":
         return _page(request, assignment)
-    clocked = _count_last_seconds(request, assignment)
-    form = JudgementForm(request.POST, sheet=sheet_of_assignment(assignment))
-    act = verdicts.change_verdict if "change" in request.POST else verdicts.submit_verdict
-    if form.is_valid():
-        try:
-            verdict = act(actor=request.user, assignment=assignment, judgement=form.judgement())
-        except ValidationError as error:
-            form.add_error(None, error)
-        else:
-            if verdict.revision:
-                messages.success(request, "Your change is recorded. A different verdict goes up for a decision.")
-            elif not clocked:
-                count_unclocked(assignment)
-            return redirect("review", public_id)
+    sheet = sheet_of_assignment(assignment)
+    form = JudgementForm(request.POST, sheet=sheet)
+    if "tab" in request.POST:  # The page's script, which sends the form itself if this does not store it.
+        is_clear = sheets.is_up_to_date(request, sheet)
+        return JsonResponse({"stored": is_clear and _store(request, assignment, form)})
+    if _store(request, assignment, form):
+        return redirect("review", public_id)
     return _page(request, access_assignment(request, public_id), form=form)
+
+
+def _store(request: Request, assignment: Assignment, form: JudgementForm) -> bool:
+    """If not, the form says why."""
+    clocked = _count_last_seconds(request, assignment)
+    act = verdicts.change_verdict if "change" in request.POST else verdicts.submit_verdict
+    if not form.is_valid():
+        return False
+    try:
+        verdict = act(actor=request.user, assignment=assignment, judgement=form.judgement())
+    except ValidationError as error:
+        form.add_error(None, error)
+        return False
+    if verdict.revision:
+        messages.success(request, "Your change is recorded. A different verdict goes up for a decision.")
+    elif not clocked:
+        count_unclocked(assignment)
+    return True
 
 
 def skip(request: Request, public_id: UUID) -> HttpResponse:
@@ -159,5 +170,6 @@ def _page(
     context |= {
         "form": form or JudgementForm(sheet=sheet),
         "skip_form": skip_form or _skip_form(),
+        "sends_at_once": True,
     }
     return render(request, "reviews/review.html", context)

@@ -27,20 +27,31 @@ def keep(request: Request, public_id: UUID, find: Find) -> HttpResponse:
     sheet = find(request, public_id)
     if request.method != "POST":
         return HttpResponseNotAllowed(["POST"])
-    form = EditForm(request.POST)
-    if not form.is_valid():
+    if not (edit := _edit_in(request)):
         return JsonResponse({"state": "unreadable"})
-    if form.cleaned_data["author"] != request.user.public_id:
-        raise Http404  # Someone else has since signed in, in the same browser.
     if not sheet.is_open:
         return JsonResponse({"state": "finished"})
-    typed = QueryDict(mutable=True)
-    for name in DRAFTED:
-        typed.setlist(name, request.POST.getlist(name))
-    edit = Edit(form.cleaned_data["tab"], form.cleaned_data["seen"], typed.urlencode() or None)
     if other := sheet.keep(edit):
         return JsonResponse({"state": "conflict", "seen": {other.tab: other.edit}, "theirs": in_words(other.fields)})
     return JsonResponse({"state": "saved"})
+
+
+def is_up_to_date(request: Request, sheet: BaseSheet) -> bool:
+    """Whether sending this form would overwrite nothing that another tab has saved."""
+    edit = _edit_in(request)
+    return edit is not None and edit.has_seen(sheet.draft.tab, sheet.draft.edit)
+
+
+def _edit_in(request: Request) -> Edit | None:
+    form = EditForm(request.POST)
+    if not form.is_valid():
+        return None
+    if form.cleaned_data["author"] != request.user.public_id:
+        raise Http404  # Someone else has since signed in, in the same browser.
+    typed = QueryDict(mutable=True)
+    for name in DRAFTED:
+        typed.setlist(name, request.POST.getlist(name))
+    return Edit(form.cleaned_data["tab"], form.cleaned_data["seen"], typed.urlencode() or None)
 
 
 def quote(request: Request, public_id: UUID, find: Find) -> HttpResponse:

@@ -64,6 +64,7 @@ class PassageView:
     failed: bool = False
     clamped: bool = False  # Only its top shows until the reader asks for the rest.
     imitates_speaker: bool = False
+    is_section = False
 
 
 @dataclass

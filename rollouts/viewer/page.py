@@ -36,6 +36,7 @@ class Gap:
 
     first: int
     last: int
+    is_gap = True
 
     @property
     def count(self) -> int:
@@ -48,6 +49,7 @@ class SectionView:
     name: SafeString
     turn_count: int
     items: "list[TurnView | Gap]"
+    is_section = True
 
 
 @dataclass
@@ -58,6 +60,7 @@ class TurnView:
     speaker: SafeString
     entries: list[PassageView | SectionView]
     ends_task: bool = False  # The case facts and the sandbox's files follow it.
+    is_gap = False
 
 
 @dataclass

@@ -23,6 +23,17 @@ function takeSeconds() {
   return seconds;
 }
 
+// For a request that carries the last seconds along. If it fails, they go with the next.
+export async function withSeconds(send) {
+  const seconds = takeSeconds();
+  try {
+    return await send(seconds);
+  } catch (error) {
+    unsent += seconds * 1000;
+    throw error;
+  }
+}
+
 async function report() {
   const seconds = page && takeSeconds();
   if (!seconds) return;

@@ -1,5 +1,6 @@
 // Saves a judgement form as it is typed, and holds back its sending until the server can take it.
 import { post } from "../site/post.js";
+import { withSeconds } from "./clock.js";
 
 const PAUSE_MS = 600;
 const RETRY_MS = 5_000;
@@ -40,9 +41,10 @@ export class Draft {
     if (restores) this.restore(left, restoreQuotes);
     if (restores || "unsaved" in root.dataset) this.edited();
     if (this.unsaved || "restored" in root.dataset) this.unfold();
-    // After a redirect, the server has only just renewed the lease and filled in the newest draft.
+    // The server has only just filled in the newest draft and, if it redirected, renewed the lease. A change needs none.
     const [arrival] = performance.getEntriesByType("navigation");
-    if (this.unsaved || arrival?.type !== "navigate" || !arrival.redirectCount) this.save();
+    const isFresh = arrival?.type === "navigate" && (arrival.redirectCount || form.elements.change);
+    if (this.unsaved || !isFresh) this.save();
     else this.saveIn(HEARTBEAT_MS);
 
     form.addEventListener("input", () => this.edited());
@@ -135,9 +137,25 @@ export class Draft {
       this.form.querySelector("button:not([type=button])").focus();
       return this.save();
     }
+    this.letGo();
+    location.replace(location.pathname);
+  }
+
+  letGo() {
     this.saved = this.seen[this.tab];
     sessionStorage.removeItem(this.key);
-    location.replace(location.pathname);
+  }
+
+  // Saves a round trip. If anything stands in the way, the form goes the long way, which shows what it is.
+  async storedAtOnce() {
+    if (!("sendsAtOnce" in this.form.dataset) || !["", "saving", "saved", undefined].includes(this.state)) return false;
+    await this.queue;
+    try {
+      const response = await withSeconds((seconds) => post(this.form.action, [...this.fields(true), ["seconds", seconds]]));
+      return (await response.json()).stored;
+    } catch {
+      return false;
+    }
   }
 
   // Sent while offline or signed out, a form would leave for an error page and take its answers along.
@@ -149,12 +167,15 @@ export class Draft {
       if (checking) return;
       checking = true;
       await this.pending;
+      if (await this.storedAtOnce()) {
+        this.letGo();
+        return location.replace(form.action);
+      }
       const state = await this.save();
       checking = false;
       if (state === "failed") return this.show("unsent");
       if (state === "conflict") return this.conflict.focus();
-      this.saved = this.seen[this.tab];
-      sessionStorage.removeItem(this.key);
+      this.letGo();
       cleared = true;
       form.requestSubmit(event.submitter);
       cleared = false;

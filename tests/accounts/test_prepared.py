@@ -1,13 +1,14 @@
 from uuid import uuid4
 
+import psycopg
 import pytest
-from django.db import connection
+from django.db import IntegrityError, OperationalError, close_old_connections, connection, transaction
 from django.db.models import F
 from django.http import Http404
 from django.utils import timezone
 
 from accounts.models import Tier, User
-from accounts.prepared import Update, insert, prepared, save
+from accounts.prepared import Update, insert, planning, prepared, run, save
 from reviews.models import Calibration
 from scopes.access import environments_for
 from scopes.models import Role
@@ -130,3 +131,40 @@ def test_postgresql_keeps_the_plan():
     with connection.cursor() as cursor:
         cursor.execute("SELECT count(*) FROM pg_prepared_statements WHERE strpos(statement, 'planned once') > 0")
         assert cursor.fetchone() == (1,)
+
+
+def test_a_failed_statement_raises_as_the_orm_does_and_undoes_its_transaction(transactional_db):
+    seat = {"auditor": make_researcher(), "domain": make_environment().domain}
+    with pytest.raises(IntegrityError), transaction.atomic():
+        insert(Calibration(**seat))
+        insert(Calibration(**seat))
+    assert not Calibration.objects.exists()
+
+
+def test_a_connection_that_was_hung_up_on_is_replaced_between_requests_and_fails_within_one(transactional_db):
+    def hang_up():
+        [(backend,)] = run("SELECT pg_backend_pid()", [])
+        with psycopg.connect(**connection.get_connection_params()) as other:
+            other.execute("SELECT pg_terminate_backend(%s, 10000)", [backend])
+
+    hang_up()
+    close_old_connections()
+    assert run("SELECT $1::int + 1", [1]) == [(2,)]
+    hang_up()
+    with pytest.raises(OperationalError):
+        run("SELECT $1::int + 1", [1])
+    close_old_connections()
+    assert [run("SELECT $1", [number]) for number in (1, 2**40, "one", 1)] == [[(1,)], [(2**40,)], [("one",)], [(1,)]]
+
+
+def test_a_table_is_analysed_once_it_has_more_than_doubled(monkeypatch):
+    monkeypatch.setattr(planning, "OUTGROWN", planning.OUTGROWN + " AND relname = 'growing'")
+    counted = []
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE growing (number int)")
+        for more in (2000, 1000, 4000):
+            cursor.execute("INSERT INTO growing SELECT generate_series(1, %s)", [more])
+            planning.analyse_outgrown_tables()
+            cursor.execute("SELECT reltuples FROM pg_class WHERE relname = 'growing'")
+            counted += cursor.fetchone()
+    assert counted == [2000, 2000, 7000]

@@ -43,5 +43,6 @@ def test_a_verdict_form_shows_its_own_clauses_and_verdict(monkeypatch):
 
     drawn = [str(JudgementForm(sheet=sheet)) for sheet in sheets * 2]
     monkeypatch.setattr(JudgementForm, "wording", None)
+    monkeypatch.setattr(JudgementForm, "choosing", None)
     assert drawn == [str(JudgementForm(sheet=sheet)) for sheet in sheets] * 2
     assert len(set(drawn)) == 3

@@ -172,3 +172,18 @@ def test_a_draft_outlives_its_lease(scene, page, live_server):
     page.get_by_role("link", name="Finish it").click()
     submit(page)
     assert stored(page) == "Before lunch"
+
+
+def test_a_verdict_takes_one_request_and_its_score_opens_at_the_top(scene, page):
+    posted = []
+    page.on("request", lambda request: request.method == "POST" and posted.append(request.url))
+    write(page, "Sound.")
+    saved(page)
+    posted.clear()
+    page.get_by_role("button", name="Submit verdict").click()
+
+    expect(page.get_by_role("heading", name="Your verdict is stored")).to_be_in_viewport()
+    page.wait_for_load_state("networkidle")
+    assert [url for url in posted if "/review/" in url and "/clock/" not in url] == [scene.url]
+    assert (Verdict.objects.get().reason, page.evaluate("scrollY"), page.evaluate(NOTHING_KEPT)) == ("Sound.", 0, True)
+    assert Assignment.objects.get(state="done").active_seconds is not None

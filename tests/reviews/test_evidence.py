@@ -133,3 +133,17 @@ def test_a_ruling_may_not_give_its_attempt_away(scene, words):
     withdraw_ruling(actor=scene.researcher, ruling=Ruling.objects.get())
     with pytest.raises(DatabaseError), transaction.atomic():
         Ruling.objects.update(text="Reworded")
+
+
+def test_a_verdict_from_the_script_is_stored_only_if_nothing_stands_in_its_way(scene, client):
+    def stored(seen, **fields):
+        return client.post(scene.url, edit(scene.auditor, seen=seen, **fields)).json()["stored"]
+
+    client.force_login(scene.auditor)
+    client.post(f"{scene.url}keep/", edit(scene.auditor, seen={"a": 2}, reason="Newer"))
+
+    assert [stored({"a": 1}, label="good"), stored({"a": 2}, label="unsure"), stored({}, label="good")] == [False] * 3
+    assert (Verdict.objects.count(), Draft.objects.get().fields) == (0, "reason=Newer")
+    assert client.post(scene.url, edit(scene.researcher, seen={"a": 2}, label="good")).status_code == 404
+    assert stored({"a": 2}, label="good")
+    assert Verdict.objects.get().label == "good"

@@ -22,7 +22,7 @@ def one_review(client, auditor):
     _, counts["page"] = counted(lambda: client.get(response.url))
     draft = {"label": "good", "seen": '{"tab": 1}', "tab": "tab", "author": auditor.public_id}
     _, counts["draft"] = counted(lambda: client.post(f"{response.url}keep/", draft))
-    _, counts["verdict"] = counted(lambda: client.post(response.url, {"label": "good", "seconds": 5}))
+    _, counts["verdict"] = counted(lambda: client.post(response.url, draft | {"seconds": 5}))
     _, counts["page after"] = counted(lambda: client.get(response.url))
     _, counts["weighing"] = counted(weigh_finished)
     return counts
@@ -38,4 +38,4 @@ def test_the_queries_of_a_review_are_few_and_do_not_grow(client):
 
     counts = [one_review(client, auditor) for _ in range(4)]
 
-    assert counts == [{"next": 14, "page": 14, "draft": 8, "verdict": 20, "page after": 35, "weighing": 12}] * 4
+    assert counts == [{"next": 14, "page": 13, "draft": 7, "verdict": 21, "page after": 34, "weighing": 12}] * 4
