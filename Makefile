@@ -24,7 +24,7 @@ demo serve: install
 # Many tests start Python anew, and each would compile the whole project if no bytecode were kept.
 test: .venv/installed-dev
 	@$(BIN)/python -m tests.support.browser
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 test-trl: .venv/installed-dev
 	$(BIN)/pytest -m trl tests/client $(ARGS)

@@ -17,12 +17,15 @@ from tests.support.skips import skip_loudly
 expect.set_options(timeout=30_000)
 
 NAMES = (
+    "chromium-headless-shell",  # The same engine with no window around it, for a quarter less work.
     "chromium",
     "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+# No script on a test's page runs long enough to repay optimising it.
+OPTIONS = ["--disable-gpu", "--disable-quic", "--js-flags=--no-opt --no-maglev"]
 
 
 def find_chromium(playwright: Playwright) -> str | None:
@@ -41,7 +44,7 @@ def browser() -> Iterator[Browser]:
         program = find_chromium(playwright)
         if program is None:
             skip_loudly("no Chromium was found. Install it, or set AUDITPLATFORM_CHROMIUM to its path.")
-        with playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"]) as chromium:
+        with playwright.chromium.launch(executable_path=program, args=OPTIONS) as chromium:
             yield chromium
         connections.close_all()
 
@@ -54,13 +57,13 @@ def page(browser: Browser) -> Iterator[Page]:
 
 
 def install_chromium() -> None:
-    with sync_playwright() as playwright:
-        if find_chromium(playwright) or os.environ.get("AUDITPLATFORM_CHROMIUM"):
-            return
+    if os.environ.get("AUDITPLATFORM_CHROMIUM") or shutil.which(NAMES[0]):
+        return
     if os.geteuid() == 0 and Path("/etc/debian_version").exists():
-        script = "apt-get update -q && apt-get install -qy --no-install-recommends chromium fonts-liberation"
-        variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-        if subprocess.run(script, shell=True, env=variables).returncode == 0:
+        script = f"apt-get update -q && apt-get install -qy --no-install-recommends {NAMES[0]} fonts-liberation"
+        subprocess.run(script, shell=True, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+    with sync_playwright() as playwright:
+        if find_chromium(playwright):
             return
     if subprocess.run([sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]).returncode:
         print("Could not install Chromium, so the browser tests cannot run.", file=sys.stderr)

@@ -4,15 +4,20 @@ import gc
 
 import pytest
 
-# First of those with a browser, so that the other worker has the rest to do meanwhile.
-LONGEST = "test_accessibility.py"
+# They start first among those with a browser, so that the other workers have the rest to do meanwhile.
+LONGEST = (
+    "test_accessibility.py",
+    "test_audit_loop_browser.py",
+    "test_whole_life_browser.py",
+    "test_newcomer_browser.py",
+)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Files with a browser come last, since Playwright leaves an event loop running in the worker's thread."""
     with_browser = {item.path for item in items if "browser" in item.fixturenames}
-    items.sort(key=lambda item: (item.path in with_browser, item.path.name != LONGEST))
+    items.sort(key=lambda item: (item.path in with_browser, item.path.name not in LONGEST))
 
 
 def pytest_configure() -> None:
