@@ -4,20 +4,22 @@ import gc
 
 import pytest
 
-# They start first among those with a browser, so that the other workers have the rest to do meanwhile.
-LONGEST = (
-    "test_accessibility.py",
-    "test_audit_loop_browser.py",
-    "test_whole_life_browser.py",
+# First among those with a browser, so that the other workers have the rest to do meanwhile. A worker with under three
+# tests in hand takes the next file too, so each long test is followed by a file of many short ones.
+FIRST = [
+    *("test_accessibility.py", "test_typed_browser.py"),
+    *("test_audit_loop_browser.py", "test_evidence_browser.py"),
+    *("test_whole_life_browser.py", "test_drafts_browser.py"),
     "test_newcomer_browser.py",
-)
+]
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Files with a browser come last, since Playwright leaves an event loop running in the worker's thread."""
     with_browser = {item.path for item in items if "browser" in item.fixturenames}
-    items.sort(key=lambda item: (item.path in with_browser, item.path.name not in LONGEST))
+    places = {name: place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: (item.path in with_browser, places.get(item.path.name, len(FIRST))))
 
 
 def pytest_configure() -> None:
