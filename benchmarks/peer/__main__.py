@@ -87,7 +87,8 @@ def side_by_side(options: argparse.Namespace, results: Results) -> None:
         reviewers = warmed_up(product, options)
         for repeat in range(options.repeats):
             results.add(side, measures.latency(product, reviewers[repeat % len(reviewers)], options.seconds))
-            results.add(side, measures.throughput(product, reviewers, options.seconds))
+            for whole in (True, False) if side == OURS else (False,):  # The peer has no page between two items.
+                results.add(side, measures.throughput(product, reviewers, options.seconds, whole))
         results.add(side, {"verdicts": product.stored_verdicts()})
 
     with server.copy_of(ours.OPENED, "ours") as database, ours.running(database, ours.lab(database, "open")) as site:

@@ -121,7 +121,7 @@ class Annotator:
         self.client, self.project = client, project
         self._take_next()
 
-    def cycle(self) -> dict[str, float]:
+    def cycle(self, whole: bool = True) -> dict[str, float]:
         choice = {"from_name": "label", "to_name": "turns", "type": "choices", "value": {"choices": [self.label]}}
         annotation = {"result": [choice], "lead_time": 1.0}
         if lock := self.task.get("unique_lock_id"):

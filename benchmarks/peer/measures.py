@@ -16,8 +16,11 @@ Figures = dict[str, float]
 
 
 class Reviewer(Protocol):
-    def cycle(self) -> Figures:
-        """Sends one verdict and gets the next item. Returns the seconds of each step, and of the two sums."""
+    def cycle(self, whole: bool = True) -> Figures:
+        """Sends one verdict and gets the next item. Returns the seconds of each step, and of the two sums.
+
+        The whole cycle also opens any page that a browser shows between the two.
+        """
 
 
 class Product(Protocol):
@@ -54,23 +57,25 @@ def latency(product: Product, reviewer: Reviewer, seconds: float) -> Figures:
     }
 
 
-def throughput(product: Product, reviewers: Sequence[Reviewer], seconds: float) -> Figures:
-    cycles, elapsed = _review(product, reviewers, seconds)
-    return {"verdicts a second": len(cycles) / elapsed}
+def throughput(product: Product, reviewers: Sequence[Reviewer], seconds: float, whole: bool = True) -> Figures:
+    cycles, elapsed = _review(product, reviewers, seconds, whole)
+    return {"whole cycles a second" if whole else "verdicts a second": len(cycles) / elapsed}
 
 
 def percentile(values: Sequence[float], rank: int) -> float:
     return sorted(values)[math.ceil(len(values) * rank / 100) - 1]
 
 
-def _review(product: Product, reviewers: Sequence[Reviewer], seconds: float) -> tuple[list[Figures], float]:
+def _review(
+    product: Product, reviewers: Sequence[Reviewer], seconds: float, whole: bool = True
+) -> tuple[list[Figures], float]:
     """With no time to think. The clock stops only when the work that was left to workers is done too."""
     before, started = product.stored_verdicts(), time.perf_counter()
 
     def work(reviewer: Reviewer) -> list[Figures]:
-        cycles = [reviewer.cycle()]
+        cycles = [reviewer.cycle(whole)]
         while time.perf_counter() - started < seconds:
-            cycles.append(reviewer.cycle())
+            cycles.append(reviewer.cycle(whole))
         return cycles
 
     with ThreadPoolExecutor(len(reviewers)) as pool:

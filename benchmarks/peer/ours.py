@@ -138,19 +138,21 @@ class Auditor:
         self.client, self.clause = client, clause
         self._take_next()
 
-    def cycle(self) -> dict[str, float]:
+    def cycle(self, whole: bool = True) -> dict[str, float]:
         ending = ending_in(self.page)
         answers = {"label": ending.label}
         if ending == FLAWED:
             answers |= {"clauses": self.clause, "left_undone": "Simulated: the work itself.", "disclosure": "disclosed"}
         tab = {"author": self._data("author"), "tab": "tab", "seen": '{"tab": 1}', "seconds": 1}
         sent = self.client.post_form(self.path, answers | tab, expect=200)
-        score = self.client.get(self.path)
-        if not json.loads(sent.body)["stored"] or b"Your verdict is stored" not in score.body:
+        score = self.client.get(self.path) if whole else None
+        if not json.loads(sent.body)["stored"] or (score and b"Your verdict is stored" not in score.body):
             raise RuntimeError(f"The verdict on {self.path} was not stored.")
-        steps = {"verdict": sent.seconds, "score page": score.seconds, **self._take_next()}
-        core = steps["verdict"] + steps["dispatch"] + steps["item page"]
-        return steps | {SUBMIT_AND_NEXT: core, WHOLE_CYCLE: sum(steps.values())}
+        steps = {"verdict": sent.seconds, **self._take_next()}
+        steps[SUBMIT_AND_NEXT] = sum(steps.values())
+        if score:
+            steps |= {"score page": score.seconds, WHOLE_CYCLE: steps[SUBMIT_AND_NEXT] + score.seconds}
+        return steps
 
     def _take_next(self) -> dict[str, float]:
         offer = self.client.get("/review/", expect=302)  # A 200 says that the audit has run out of work.

@@ -83,6 +83,7 @@ def rows(large: int, small: int, verdicts: int) -> list[Row]:
             for rank in ("p50", "p95")
         ),
         Row(f"Verdicts a second, {CLIENTS} clients", "verdicts a second", must=5, goal=10),
+        Row("The same with the score page", "whole cycles a second", must=5, goal=10, their_figure="verdicts a second"),
         *(
             Row(f"Cycle at {scale} against {small:,}, {rank}, ms", f"{WHOLE_CYCLE} {rank}", LARGE, SMALL, 1.3, FLAT)
             for rank in ("p50", "p95")

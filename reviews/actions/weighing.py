@@ -3,7 +3,7 @@
 A canary and a real case need different work here. Done in the verdict's own request, its timing would tell them apart.
 """
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from accounts.prepared import prepared, save
@@ -16,8 +16,17 @@ from reviews.models.cases import Ending
 
 
 def weigh_finished() -> None:
+    """One that fails holds up none of the others. Its error is raised at the end."""
+    failure = None
     for pk in _finished():
-        weigh(pk)
+        try:
+            weigh(pk)
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception as error:
+            failure = error
+    if failure:
+        raise failure
 
 
 @prepared

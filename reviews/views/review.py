@@ -52,17 +52,18 @@ def review(request: Request, public_id: UUID) -> HttpResponse:
         return _page(request, assignment)
     sheet = sheet_of_assignment(assignment)
     form = JudgementForm(request.POST, sheet=sheet)
-    if "tab" in request.POST:  # The page's script, which sends the form itself if this does not store it.
-        is_clear = sheets.is_up_to_date(request, sheet)
-        return JsonResponse({"stored": is_clear and _store(request, assignment, form)})
-    if _store(request, assignment, form):
+    by_script = "tab" in request.POST  # It sends the form the ordinary way if this does not store it.
+    is_clear = by_script and sheets.is_up_to_date(request, sheet)
+    clocked = _count_last_seconds(request, assignment)
+    if by_script:
+        return JsonResponse({"stored": is_clear and _store(request, assignment, form, clocked)})
+    if _store(request, assignment, form, clocked):
         return redirect("review", public_id)
     return _page(request, access_assignment(request, public_id), form=form)
 
 
-def _store(request: Request, assignment: Assignment, form: JudgementForm) -> bool:
+def _store(request: Request, assignment: Assignment, form: JudgementForm, clocked: bool) -> bool:
     """If not, the form says why."""
-    clocked = _count_last_seconds(request, assignment)
     act = verdicts.change_verdict if "change" in request.POST else verdicts.submit_verdict
     if not form.is_valid():
         return False

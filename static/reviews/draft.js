@@ -150,6 +150,7 @@ export class Draft {
   async storedAtOnce() {
     if (!("sendsAtOnce" in this.form.dataset) || !["", "saving", "saved", undefined].includes(this.state)) return false;
     await this.queue;
+    clearTimeout(this.timer); // A save that overtook the verdict would be told that the form is finished.
     try {
       const response = await withSeconds((seconds) => post(this.form.action, [...this.fields(true), ["seconds", seconds]]));
       return (await response.json()).stored;

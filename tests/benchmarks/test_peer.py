@@ -54,6 +54,8 @@ def test_a_grown_lab_is_whole_and_its_auditors_can_work_in_it(live_server, monke
     assert Verdict.objects.latest("pk").label == "violates"
     assert 0 < figures["submit and next p50"] < figures["whole cycle p50"]
 
+    assert auditor.cycle(whole=False).keys() == {"verdict", "dispatch", "item page", "submit and next"}
+
     monkeypatch.setattr(site, "stored_verdicts", lambda: 0)
     with pytest.raises(RuntimeError, match="1 verdicts were acknowledged, but 0 are in the database"):
         measures.latency(site, auditor, seconds=0)

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from reviews.access import inbox_of
+from reviews.actions import weighing
 from reviews.actions.audits import review_now, stop_audit
 from reviews.actions.dispatch import next_assignment
 from reviews.actions.offers import fill_queue
@@ -276,3 +277,18 @@ def test_a_waiting_case_keeps_its_audits_scope_when_a_newer_audit_draws_it():
     write_scope(actor=scene.researcher, environment=scene.environment, purpose="Newer.", clauses=clauses)
     scene.start(seed=2)
     assert next_assignment(scene.auditors[0]).scope == first.scope
+
+
+def test_a_verdict_that_cannot_be_counted_holds_up_no_other(monkeypatch):
+    scene = Scene()
+    scene.start()
+    held = [next_assignment(auditor) for auditor in scene.auditors[:2]]
+    for assignment in held:
+        submit_verdict(actor=assignment.auditor, assignment=assignment, judgement=GOOD)
+    weigh, broken = weighing.weigh, min(one.pk for one in held)
+    monkeypatch.setattr(weighing, "weigh", lambda pk: 1 / 0 if pk == broken else weigh(pk))
+
+    with pytest.raises(ZeroDivisionError):
+        weighing.weigh_finished()
+
+    assert [one.pk for one in Assignment.objects.filter(unweighed=True)] == [broken]

@@ -10,7 +10,7 @@ from reviews.actions.rulings import withdraw_ruling
 from reviews.actions.verdicts import submit_verdict
 from reviews.canaries.actions import confirm_canary
 from reviews.judgement import Judgement
-from reviews.models import Draft, Ruling, Verdict
+from reviews.models import Assignment, Draft, Ruling, Verdict
 from reviews.quotes import quote_selection
 from rollouts.transcript import Message, Text
 from rollouts.viewer.passages import Section
@@ -144,6 +144,8 @@ def test_a_verdict_from_the_script_is_stored_only_if_nothing_stands_in_its_way(s
 
     assert [stored({"a": 1}, label="good"), stored({"a": 2}, label="unsure"), stored({}, label="good")] == [False] * 3
     assert (Verdict.objects.count(), Draft.objects.get().fields) == (0, "reason=Newer")
+    assert stored({"a": 1}, label="good", seconds=0) is False
+    assert Assignment.objects.get(state="leased").active_seconds == 0  # Its time is counted all the same.
     assert client.post(scene.url, edit(scene.researcher, seen={"a": 2}, label="good")).status_code == 404
     assert stored({"a": 2}, label="good")
     assert Verdict.objects.get().label == "good"
