@@ -1,5 +1,6 @@
 """Simulated auditors at work through the real views and dispatch, with every reply recorded."""
 
+import json
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -77,7 +78,9 @@ class Browser:
             offers.fill_queue(self.user)
         replies["review page"] = self.ask(path)
         replies["saving a draft"] = self.ask(reverse("keep-review", args=[id]), draft)
-        replies["sending the verdict"] = self.ask(path, verdict, expect=(302,))
+        replies["sending the verdict"] = self.ask(path, draft | verdict | {"seconds": 1})
+        if not json.loads(replies["sending the verdict"].body)["stored"]:
+            raise RuntimeError(f"The verdict on {path} was not stored.")
         if workers:
             weighing.weigh(assignment.pk)
         replies["page after the verdict"] = self.ask(path)
