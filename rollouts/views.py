@@ -16,6 +16,7 @@ from accounts.refusals import refusals_as_messages
 from rollouts import removal
 from rollouts.access import imports_for
 from rollouts.export import native_lines
+from rollouts.lineage.access import runs_for
 from rollouts.models import RunPart
 from rollouts.printable import printable_json
 from scopes.access import environments_for
@@ -31,7 +32,15 @@ def remove_import(request: Request, public_id: UUID) -> HttpResponse:
         return redirect("import", public_id)
     links = job.parts.select_related("part__environment").annotate(total=Sum("part__step_summaries__rollouts"))
     rows = [{"link": link, "kept": (link.total or 0) - link.added} for link in links.order_by("id")]
-    return render(request, "rollouts/remove_import.html", {"job": job, "rows": rows})
+    context: dict[str, object] = {"job": job, "rows": rows}
+    if not any(row["kept"] for row in rows):
+        run, visible = job.part.run, runs_for(request.user)
+        context |= {
+            "checkpoints": run.checkpoints.count(),
+            "parent": visible.filter(offshoots__run=run).first(),
+            "children": visible.filter(descent__parent=run).order_by("name"),
+        }
+    return render(request, "rollouts/remove_import.html", context)
 
 
 def export(request: Request, public_id: UUID) -> HttpResponseBase:

@@ -12,6 +12,7 @@ from reviews.actions.draws import line_up
 from reviews.models import (
     Assignment,
     Audit,
+    Canary,
     Case,
     Concern,
     Decision,
@@ -44,15 +45,11 @@ def clear_reviews(sender: object, *, rollouts: QuerySet[Rollout], part: RunPart,
         Q(pk__in=Verdict.objects.values("assignment__case")) | Q(pk__in=Decision.objects.values("case")), pk__in=ids
     ).count()
     if judged:
-        raise ValidationError(
-            f"Verdicts on {judged:,} rollout{'' if judged == 1 else 's'} depend on this import, so it cannot be "
-            "removed. Import the right files into a new run instead."
-        )
+        raise _refusal(f"Verdicts on {judged:,} rollout{'' if judged == 1 else 's'} depend on this import")
     if FlawReport.objects.filter(Q(rollout__in=rollouts) | Q(ranked_above__in=rollouts)).exists():
-        raise ValidationError(
-            "A reviewer has reported a flaw in one of this import's rollouts, so it cannot be removed. Import the "
-            "right files into a new run instead."
-        )
+        raise _refusal("A reviewer has reported a flaw in one of this import's rollouts")
+    if Canary.objects.filter(source__in=rollouts).exists():  # A probe's host needs no verdict of its own.
+        raise _refusal("A canary was made from one of this import's rollouts")
     ids += Priority.objects.filter(audit__in=audits).values_list("case", flat=True)
     Showing.objects.filter(rollout__in=rollouts).delete()
     for audit in audits:
@@ -63,13 +60,14 @@ def clear_reviews(sender: object, *, rollouts: QuerySet[Rollout], part: RunPart,
         Stratum.objects.filter(audit__in=audits).delete()
         Audit.objects.filter(pk__in=[audit.pk for audit in audits]).delete()
     except ProtectedError as error:
-        raise ValidationError(
-            "A gate, a rollback search or a report depends on this import, so it cannot be removed. Import the right "
-            "files into a new run instead."
-        ) from error
+        raise _refusal("A gate, a rollback search or a report depends on this import") from error
     Concern.objects.filter(assignment__case__in=removed).update(assignment=None)
     Assignment.objects.filter(case__in=removed).delete()
     Draft.objects.filter(rollout__in=rollouts).delete()
     Escalation.objects.filter(case__in=removed).delete()
     removed.delete()
     line_up(Case.objects.filter(pk__in=ids))
+
+
+def _refusal(cause: str) -> ValidationError:
+    return ValidationError(f"{cause}, so it cannot be removed. Import the right files into a new run instead.")

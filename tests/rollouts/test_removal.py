@@ -7,8 +7,11 @@ from django.http import Http404
 from django.urls import reverse
 
 from accounts.models import AuditEvent
+from reviews.canaries.actions.grafting import graft
+from reviews.canaries.grafting import KnownAnswer
 from reviews.models import Audit
 from rollouts.actions import add_rollouts, claim, import_path, start_import
+from rollouts.lineage.models import Checkpoint, Descent
 from rollouts.models import Import, ImportedFile, Rollout, Run, RunPart, StoredTranscript
 from rollouts.quality import warnings_for
 from rollouts.removal import remove_import
@@ -110,6 +113,27 @@ def test_the_page_asks_first(client, environment, researcher):
     assert (Rollout.objects.count(), client.post(url).status_code) == (0, 404)
 
 
+def test_the_page_says_what_goes_with_an_emptied_run_and_names_no_hidden_one(client, db):
+    low, high = make_environment(rank=1), make_environment(rank=2)
+    job = add(low, make_record("a"))
+    run = job.part.run
+    parent, child, hidden = (
+        add(environment, make_record("a"), run_name=name).part.run
+        for environment, name in [(low, "base"), (low, "tuned"), (high, "unannounced")]
+    )
+    run.checkpoints.create(step=1)
+    for later, earlier in [(run, parent), (child, run), (hidden, run)]:
+        Descent.objects.create(run=later, parent=earlier, kind=Descent.Kind.CONTINUED, step=1)
+    url = reverse("remove-import", args=[job.public_id])
+    client.force_login(make_researcher(1))
+
+    page = client.get(url).text
+    assert all(words in page for words in ("It has 1 checkpoint.", "It came from base.", "tuned came from it"))
+    assert "unannounced" not in page
+    client.post(url)
+    assert (Checkpoint.objects.count(), Descent.objects.count()) == (0, 0)
+
+
 def test_an_import_that_verdicts_depend_on_stays(client, db):
     scene = Scene()
     scene.start()
@@ -119,6 +143,16 @@ def test_an_import_that_verdicts_depend_on_stays(client, db):
 
     assert "cannot be removed" in client.post(reverse("remove-import", args=[job.public_id]), follow=True).text
     assert totals(scene.part) == before
+
+
+def test_an_import_that_lent_its_task_to_a_canary_stays(environment, researcher):
+    job = add(environment, make_record("host", reward=1))
+    probe = add(environment, make_record("probe"), run_name="probes").part.rollouts.get()
+    turns = probe.transcript().messages[-1:]
+    graft(actor=researcher, probe=probe, host=job.part.rollouts.get(), turns=turns, answer=KnownAnswer("good"))
+
+    with pytest.raises(ValidationError, match="A canary was made from"):
+        remove_import(actor=researcher, job=job)
 
 
 def test_it_takes_clearance_and_an_import_that_nobody_is_reading(transactional_db):
