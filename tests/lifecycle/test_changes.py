@@ -310,3 +310,14 @@ def test_a_question_outlives_the_import_that_prompted_it(scene, client):
     remove_import(actor=scene.researcher, job=part.imports.get())
     client.force_login(scene.designer)
     assert client.post(url("scope-question", asked), {"clause": "N1", "text": "It is fair."}).status_code == 302
+
+
+def test_paging_one_list_leaves_the_other_on_its_page(scene, client, monkeypatch):
+    monkeypatch.setattr("lifecycle.changes.views.overview.PAGE_SIZE", 1)
+    for text in ("One", "Two"):
+        propose(scene, E1=text)
+        questions.ask(actor=scene.red_teamer, environment=scene.environment, text=text)
+    client.force_login(scene.designer)
+    page = client.get(url("scope-changes", scene.environment), {"proposals": 2}).text
+    assert 'href="?proposals=2&amp;questions=2">Next' in page
+    assert 'href="?proposals=1">Previous' in page
