@@ -21,7 +21,7 @@ from accounts.trail import record
 from reviews import tasks
 from reviews.access import audits_for
 from reviews.actions.draws import cases_for, line_up, lock_audit
-from reviews.models import Audit, Case, Item, Mode
+from reviews.models import Audit, Case, Item, Mode, Outcome
 from reviews.models.audits import Priority
 from rollouts.models import Rollout, RunPart
 from rollouts.monitoring.models import Flag, Monitor
@@ -51,7 +51,7 @@ def standing_of(audit: Audit) -> Standing:
         cap=cap_of(audit),
         moved_up=len(outcomes),
         settled=sum(map(bool, outcomes)),
-        violating=outcomes.count("violates"),
+        violating=outcomes.count(Outcome.VIOLATES),
         left=left_behind(audit).count(),
     )
 
@@ -120,13 +120,12 @@ def move_up_flagged(audit: Audit) -> int:
         return 0
     ordinary = line.filter(~moved_up).order_by("turn").values_list("rollout", "turn")
     ahead = list(ordinary[: 2 * (waiting + len(chosen) + FEWEST_PLACES)])
-    # Those that are chosen give no cover, even if they were in the line already.
-    while chosen and len(cover := [turn or 0 for pk, turn in ahead if pk not in chosen]) < waiting + len(chosen):
-        chosen.pop()
+    chosen = those_with_cover(chosen, {pk for pk, _ in ahead}, waiting)
     if not chosen:
         return 0
 
-    places = cover[: max(FEWEST_PLACES, waiting + len(chosen))]
+    moving = set(chosen)
+    places = [turn or 0 for pk, turn in ahead if pk not in moving][: max(FEWEST_PLACES, waiting + len(chosen))]
     rng = random.Random(f"{audit.seed}:{used}")
     case_ids = sorted(cases_for(audit.part, audit.scope_id, chosen).values())
     Priority.objects.bulk_create(
@@ -139,6 +138,16 @@ def move_up_flagged(audit: Audit) -> int:
     if used + len(chosen) >= cap:
         _tell_of_flood(audit, cap)
     return len(chosen)
+
+
+def those_with_cover(chosen: list[int], ordinary: set[int], waiting: int) -> list[int]:
+    """As many of the first as leave an ordinary case for each of them, and for each that is `waiting` already."""
+    spare = len(ordinary) - waiting
+    for count, pk in enumerate(chosen):
+        spare -= 2 if pk in ordinary else 1  # One that was in the line no longer gives cover itself.
+        if spare < 0:
+            return chosen[:count]
+    return chosen
 
 
 def _choose(audit: Audit, most: int) -> list[int]:

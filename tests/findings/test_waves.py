@@ -192,3 +192,11 @@ def test_the_demo_adds_a_wave():
     audit = scene.start(size=8)
     demo.fill(Lab(scene.researcher, {"researcher": scene.researcher}, None, scene, scene, random.Random(1)))
     assert [(wave.size, wave.last_step) for wave in audit.waves.all()] == [(10, 10)]
+
+
+@pytest.mark.parametrize(
+    ("ordinary", "waiting", "moved"),
+    [({7, 8, 9}, 0, [1, 2, 3]), ({7, 8, 9}, 1, [1, 2]), ({1, 8, 9}, 0, [1, 2]), ({1}, 0, []), ({9}, 2, [])],
+)
+def test_each_rollout_that_is_moved_up_has_an_ordinary_one_for_cover(ordinary, waiting, moved):
+    assert priority.those_with_cover([1, 2, 3], ordinary, waiting) == moved
