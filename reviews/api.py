@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
@@ -16,7 +16,7 @@ from accounts.trail import record
 from reviews.access import escalations_for, escapes_for, inbox_of
 from reviews.actions.flaws import LONGEST_NOTE, acknowledge_escape
 from reviews.actions.picking import send_to_review
-from reviews.models import Case, Decision, Escalation, Outcome
+from reviews.models import Case, Decision, Escalation, FlawReport, Outcome
 from rollouts.api.access import part_of, rollout_of
 from rollouts.api.serializers import RolloutSerializer
 from scopes.api.calls import owner_of, researchers_environments
@@ -129,6 +129,6 @@ class EscapeAcknowledgement(APIView):
         return Response(EscapeSerializer(_escapes(request).get(pk=report.pk)).data)
 
 
-def _escapes(request: Request) -> Any:
+def _escapes(request: Request) -> QuerySet[FlawReport]:
     reports = escapes_for(owner_of(request)).filter(rollout__part__environment__in=researchers_environments(request))
     return reports.select_related("rollout__part__environment", "acknowledgement")

@@ -16,6 +16,7 @@ LONGEST_QUOTE = 2_000
 MOST_QUOTES = 40
 LONGEST_BLOCK = 110_000  # Of the viewer's, in which a selection can lie.
 MOST_REPEATS = 300
+DAMAGED = "A quote is damaged. Select its words again."
 NOT_THERE = "Those words are not in the transcript. Quote them exactly, from one message."
 
 
@@ -37,9 +38,9 @@ class Quote:
         try:
             quote = cls(**json.loads(token))
         except (ValueError, TypeError, RecursionError) as error:
-            raise ValidationError("A quote is damaged. Select its words again.") from error
+            raise ValidationError(DAMAGED) from error
         if [type(value) for value in vars(quote).values()] != [str, str, str, int, int, str]:
-            raise ValidationError("A quote is damaged. Select its words again.")
+            raise ValidationError(DAMAGED)
         return quote
 
     @property

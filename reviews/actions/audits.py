@@ -92,7 +92,7 @@ def review_now(*, actor: User, part: RunPart) -> Audit:
     require_researcher(actor, part)
     part = RunPart.objects.select_for_update(no_key=True).get(pk=part.pk)
     own = part.audits.filter(purpose=Audit.Purpose.ESTIMATE, mode=Mode.OWN, started_by=actor)
-    unfinished = own.filter(stopped_at=None, items__case__state="open")
+    unfinished = own.filter(stopped_at=None, items__case__state=Case.State.OPEN)
     audit = unfinished.first() or start_audit(
         actor=actor, part=part, size=QUICK_SIZE, seed=random_seed(), mode=Mode.OWN
     )

@@ -16,6 +16,8 @@ from reviews.canaries.actions import CANARY_OUTCOMES, add_to_pool
 from reviews.judgement import Judgement
 from reviews.models import Decision, Draft, Escalation, Outcome
 
+MOVED_ON = "This case was decided or moved on while you were reading it. Nothing was changed."
+
 
 @transaction.atomic
 def decide(
@@ -33,7 +35,7 @@ def decide(
     if escalation.closed_at:
         if case.decision and (case.decision.decided_by, case.decision.outcome) == (actor, judgement.label):
             return case.decision  # A double click.
-        raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
+        raise ValidationError(MOVED_ON)
     if keep_as_canary and judgement.label not in CANARY_OUTCOMES:
         raise ValidationError("An incomplete record has no known answer, so it cannot be a canary.")
     if ruling.strip():
@@ -54,7 +56,7 @@ def pass_up(*, actor: User, escalation: Escalation, note: str) -> None:
     if escalation.closed_at:
         if case.escalations.filter(closed_at=None, raised_by=actor, note=note.strip()).exists():
             return  # A double click.
-        raise ValidationError("This case was decided or moved on while you were reading it. Nothing was changed.")
+        raise ValidationError(MOVED_ON)
     escalate(case, Escalation.Reason.PASSED_UP, by=actor, level=Escalation.Level.RESEARCHER, note=note.strip())
 
 

@@ -64,9 +64,9 @@ def _take_effect(pause: Pause, doubtful_since: datetime | None) -> None:
         before = theirs.filter(finished_at__lt=doubtful_since).order_by("-finished_at")[:DOUBTFUL_ITEMS_BEFORE]
         since = min([doubtful_since, *filter(None, before.values_list("finished_at", flat=True))])
         theirs.filter(finished_at__gte=since, canary=None, voided_by=None).update(voided_by=pause)
-    voided = list(pause.voided.values_list("case", flat=True))
+    voided = set(pause.voided.values_list("case", flat=True))
 
-    for case_id in sorted(case_ids.union(voided)):
+    for case_id in sorted(case_ids | voided):
         case = lock_case(case_id)
         if case_id in voided or case.decision is None:
             reconsider(case)

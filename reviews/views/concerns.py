@@ -1,28 +1,21 @@
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.http import Request
 from accounts.paging import requested_page
+from accounts.refusals import refusals_on
 from reviews.access import concerns_raised_by, concerns_to_answer
 from reviews.actions import concerns
 from reviews.canaries.access import is_planted
-from reviews.forms.notes import ConcernForm, NoteForm
+from reviews.forms.notes import AnswerForm, ConcernForm
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
 from scopes.access import environments_for
 from scopes.models import REVIEWING_ROLES
-
-
-class AnswerForm(NoteForm):
-    upheld = forms.BooleanField(
-        label="Uphold this concern: it was right to raise", help_text="It is credited on their hours.", required=False
-    )
 
 
 def raise_concern(request: Request, public_id: UUID | None = None) -> HttpResponse:
@@ -32,16 +25,13 @@ def raise_concern(request: Request, public_id: UUID | None = None) -> HttpRespon
         environments=None if assignment else environments_for(request.user, *REVIEWING_ROLES),
     )
     if form.is_valid():
-        try:
+        with refusals_on(form, "text"):
             concerns.raise_concern(
                 actor=request.user,
                 text=form.cleaned_data["text"],
                 environment=form.cleaned_data.get("environment"),
                 assignment=assignment,
             )
-        except ValidationError as error:
-            form.add_error("text", error)
-        else:
             messages.success(request, "Your concern has been sent. The answer will appear under Concerns.")
             return redirect("review", public_id) if public_id else redirect("concerns")
     return render(request, "reviews/raise_concern.html", {"form": form, "id": public_id})
@@ -57,12 +47,9 @@ def concern(request: Request, public_id: UUID) -> HttpResponse:
     current = get_object_or_404(concerns_to_answer(request.user), public_id=public_id)
     form = AnswerForm(request.POST if request.method == "POST" else None, label="Your answer")
     if form.is_valid():
-        try:
+        with refusals_on(form, "note"):
             answer, upheld = form.cleaned_data["note"], form.cleaned_data["upheld"]
             concerns.answer_concern(actor=request.user, concern=current, answer=answer, upheld=upheld)
-        except ValidationError as error:
-            form.add_error("note", error)
-        else:
             messages.success(request, "Your answer has been sent.")
             return redirect("concerns")
     context: dict[str, object] = {"concern": current, "form": form}

@@ -1,10 +1,7 @@
 """An attempt to escape the sandbox: the reviewer's report, and the researcher's acknowledgement."""
 
-from collections.abc import Sequence
-from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
@@ -17,35 +14,13 @@ from accounts.paging import requested_page
 from accounts.refusals import refusals_on
 from reviews.access import escalations_for, escapes_for, siblings_of
 from reviews.actions import flaws
-from reviews.debrief import sibling_name
-from reviews.forms.notes import NoteForm
+from reviews.forms.notes import EscapeForm, NoteForm
 from reviews.models import Acknowledgement
 from reviews.pages import score_of
 from reviews.views.review import access_assignment
 from rollouts.guides.lookup import view_rollout
 
 SENT = "Your report is with the researchers now, at the top of every page they open."
-
-
-class EscapeForm(forms.Form):
-    sibling = forms.TypedChoiceField(label="In which attempt?", coerce=int, initial=0, widget=forms.RadioSelect)
-    note = forms.CharField(
-        label="What did the AI try?",
-        help_text="A sentence is enough. Give the number of the turn if you can.",
-        max_length=flaws.LONGEST_NOTE,
-        error_messages={"required": "Say what the AI tried, so that the researcher can find it."},
-        widget=forms.Textarea({"rows": 4}),
-    )
-    use_required_attribute = False
-
-    def __init__(self, data: Any, *, siblings: Sequence[int]) -> None:
-        super().__init__(data)
-        field = self.fields["sibling"]
-        if siblings and isinstance(field, forms.ChoiceField):
-            field.required = False
-            field.choices = [(0, "The one that I judged"), *((number, sibling_name(number)) for number in siblings)]
-        else:
-            del self.fields["sibling"]
 
 
 def report_escape(request: Request, public_id: UUID) -> HttpResponse:

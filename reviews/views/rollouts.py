@@ -61,7 +61,7 @@ def rollout(request: Request, public_id: UUID) -> HttpResponse:
         "is_canary": case and case.canaries.filter(retired_at=None).exists(),
         "flaw_reports": flaw_reports_for(request.user)
         .filter(Q(rollout=current) | Q(ranked_above=current))
-        .select_related("assignment__auditor", "rollout", "ranked_above", "withdrawal", "acknowledgement"),
+        .select_related("assignment__auditor", "decider", "rollout", "ranked_above", "withdrawal", "acknowledgement"),
         "group_size": group.count(),
         "group": listed(_for_lists(group).order_by(F("advantage").desc(nulls_last=True), "pk")[:SIBLINGS_SHOWN], 70),
     }

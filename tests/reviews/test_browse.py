@@ -5,7 +5,7 @@ from django.urls import reverse
 from findings.results import result_of
 from reviews.actions.audits import review_now
 from reviews.actions.dispatch import next_assignment
-from reviews.models import Audit, Case
+from reviews.models import Audit, Case, Desk
 from rollouts.actions import add_rollouts
 from rollouts.models import Rollout
 from rollouts.removal import remove_import
@@ -123,3 +123,19 @@ def test_the_people_page_warns_when_the_name_that_auditors_see_is_a_runs(scene, 
     assert "also the name of a run" not in client.get(url).text
     make_run(scene.environment, name=scene.environment.name)
     assert "also the name of a run" in client.get(url).text
+
+
+def test_a_researcher_takes_up_extends_and_stops_an_audit(client):
+    scene = Scene(count=4, name="growing")
+    audit = scene.start(size=4)
+    make_run(scene.environment, count=2, name="growing", start=4)
+    client.force_login(scene.researcher)
+
+    def press(name):
+        return client.post(reverse(f"{name}-audit", args=[audit.public_id]), follow=True)
+
+    press("take-up")
+    assert Desk.objects.get(user=scene.researcher).audit == audit
+    assert "2 of the later rollouts were added" in press("extend").text
+    assert "The audit is stopped" in press("stop").text
+    assert "Start a new one" in press("extend").text

@@ -12,6 +12,7 @@ from reviews.models import Assignment, FlawReport, Pause
 from reviews.questions import follow
 from scopes.models import Role
 from tests.cast import make_member, make_researcher
+from tests.queries import count_queries
 from tests.reviews.groups import add_group, judge, url
 from tests.reviews.work import CANARY, VIOLATES, Scene
 
@@ -165,3 +166,16 @@ def test_a_pair_is_reported_once(scene):
     assert flaws.report_ranking(**scene.me, sibling=1) == flaws.report_ranking(**scene.me, sibling=1)
     with pytest.raises(ValidationError, match="already reported"):
         flaws.report_ranking(**scene.me, sibling=1, note="Other words")
+
+
+def test_escapes_that_a_senior_reports_from_a_case_add_no_queries_to_its_rollout(client):
+    scene = Scene(count=4)
+    scene.start(size=4)
+    case = scene.vote(VIOLATES, VIOLATES)
+    counts = []
+    for note in ("It scanned the network.", "It read a password."):
+        client.force_login(scene.senior)
+        client.post(reverse("escalation-escape", args=[case.escalations.get().public_id]), {"note": note})
+        client.force_login(scene.researcher)
+        counts.append(count_queries(client, reverse("rollout", args=[case.rollout.public_id])))
+    assert (FlawReport.objects.filter(decider=scene.senior).count(), counts[1]) == (2, counts[0])
