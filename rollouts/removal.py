@@ -81,7 +81,7 @@ def _remove_repeats(actor: User, part: RunPart) -> None:
 
 def drop_if_unused(actor: User | None, part: RunPart, environment_too: bool) -> None:
     """Whatever still points at a row protects it, so a higher app's work needs no mention here."""
-    if part.rollouts.exists() or not _delete(part):
+    if part.rollouts.exists() or _is_last_of_a_parent(part) or not _delete(part):
         return
     _delete(Run.objects.get(pk=part.run_id))
     environment = Environment.objects.get(pk=part.environment_id)
@@ -94,6 +94,12 @@ def drop_if_unused(actor: User | None, part: RunPart, environment_too: bool) -> 
             environment.scopes.all().delete()
             environment.versions.all().delete()
             environment.delete()
+
+
+def _is_last_of_a_parent(part: RunPart) -> bool:
+    """Its children would lose their warnings, and some may be above this person's clearance."""
+    others = RunPart.objects.filter(run=part.run_id).exclude(pk=part.pk)
+    return Run.objects.filter(pk=part.run_id, offshoots__isnull=False).exists() and not others.exists()
 
 
 def _delete(row: RunPart | Run) -> bool:

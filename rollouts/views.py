@@ -38,7 +38,6 @@ def remove_import(request: Request, public_id: UUID) -> HttpResponse:
         context |= {
             "checkpoints": run.checkpoints.count(),
             "parent": visible.filter(offshoots__run=run).first(),
-            "children": visible.filter(descent__parent=run).order_by("name"),
         }
     return render(request, "rollouts/remove_import.html", context)
 

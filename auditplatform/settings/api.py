@@ -1,4 +1,4 @@
-import os
+from auditplatform.settings.numbers import whole_number
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["scopes.api.authentication.TokenAuthentication"],
@@ -11,8 +11,8 @@ REST_FRAMEWORK = {
 }
 # For each token, and for the bad tokens of each address. All the processes of a run may share one trainer's token.
 API_CALLS_A_MINUTE = {
-    "trainer": int(os.environ.get("AUDITPLATFORM_TRAINER_CALLS_A_MINUTE") or 12_000),
-    "researcher": int(os.environ.get("AUDITPLATFORM_RESEARCHER_CALLS_A_MINUTE") or 1_200),
+    "trainer": whole_number("AUDITPLATFORM_TRAINER_CALLS_A_MINUTE", 12_000, "a whole number of calls"),
+    "researcher": whole_number("AUDITPLATFORM_RESEARCHER_CALLS_A_MINUTE", 1_200, "a whole number of calls"),
     "bad_token": 30,
 }
 KNOX_TOKEN_MODEL = "knox.AuthToken"

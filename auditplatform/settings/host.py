@@ -3,9 +3,8 @@
 import os
 from urllib.parse import urlsplit
 
-from django.core.exceptions import ImproperlyConfigured
-
 from auditplatform.local import environment
+from auditplatform.settings.numbers import whole_number
 from auditplatform.settings.production import refuse_if_unsafe
 
 # Any word but a plain no counts, so that a typing slip errs on the safe side.
@@ -35,10 +34,7 @@ if _behind_https:
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 # How many entries at the end of X-Forwarded-For come from the lab's own proxies. The client can forge the rest.
-_proxies = os.environ.get("TRUSTED_PROXIES") or ("1" if _behind_https else "0")
-if not _proxies.isdecimal():
-    raise ImproperlyConfigured("TRUSTED_PROXIES must be the number of proxies in front of the site, such as 1.")
-TRUSTED_PROXIES = int(_proxies)
+TRUSTED_PROXIES = whole_number("TRUSTED_PROXIES", int(_behind_https), "the number of proxies in front of the site")
 
 # Mail is off until these two and PUBLIC_URL are set. The demo's addresses are made up, so it sends nothing.
 EMAIL_URL = "" if environment.is_demo() else os.environ.get("EMAIL_URL", "")

@@ -1,9 +1,10 @@
 import os
 
 from auditplatform.local import environment
+from auditplatform.settings.numbers import whole_number
 from auditplatform.settings.storage import DATABASES
 
-SWEEP_SECONDS = float(os.environ.get("AUDITPLATFORM_SWEEP_SECONDS") or 10)
+SWEEP_SECONDS = max(1, whole_number("AUDITPLATFORM_SWEEP_SECONDS", 10, "a whole number of seconds"))
 # Off in the simulator, whose scratch database no worker can see.
 SEND_JOBS = True
 CELERY_BROKER_URL = environment.redis_url()

@@ -7,6 +7,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from auditplatform.local import environment
 from auditplatform.settings.host import TRUSTED_PROXIES
+from auditplatform.settings.numbers import whole_number
+from auditplatform.settings.production import LOOPBACK
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["accounts.signin.backend.Backend"]
@@ -28,10 +30,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = False
 ACCOUNT_ADAPTER = "accounts.signin.adapters.AccountAdapter"
 
-_idle = os.environ.get("IDLE_SIGN_OUT_MINUTES") or "30"
-if not _idle.isdecimal():
-    raise ImproperlyConfigured("IDLE_SIGN_OUT_MINUTES must be a whole number of minutes, or 0 for never.")
-IDLE_SIGN_OUT_MINUTES = int(_idle)
+IDLE_SIGN_OUT_MINUTES = whole_number("IDLE_SIGN_OUT_MINUTES", 30, "a whole number of minutes, or 0 for never")
 
 ALLAUTH_TRUSTED_PROXY_COUNT = TRUSTED_PROXIES
 # A vendor's whole team may share one address, so the limits by address are loose and those by account tight.
@@ -56,7 +55,7 @@ if OIDC_ISSUER:
         raise ImproperlyConfigured("OIDC_ISSUER also needs OIDC_CLIENT_ID and OIDC_CLIENT_SECRET.")
     # The ID token is trusted because it comes straight from the provider, over TLS.
     _issuer = urlsplit(OIDC_ISSUER)
-    if _issuer.scheme != "https" and _issuer.hostname not in ("localhost", "127.0.0.1", "::1"):
+    if _issuer.scheme != "https" and _issuer.hostname not in LOOPBACK:
         raise ImproperlyConfigured("OIDC_ISSUER must begin with https://.")
 _provider = {"provider_id": "openid", **_client, "settings": {"server_url": OIDC_ISSUER, "oauth_pkce_enabled": True}}
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider] if OIDC_ISSUER else []}}

@@ -4,7 +4,7 @@ import runpy
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from auditplatform.settings import host
+from auditplatform.settings import api, host, jobs, signin
 from tests.deployment.lab import DOT_ENV, HOST
 
 SOUND = {**DOT_ENV, "AUDITPLATFORM_PRODUCTION": "1", "DATABASE_URL": "postgresql:///lab", "REDIS_URL": "redis://redis"}
@@ -64,3 +64,18 @@ def test_the_public_address_is_all_that_needs_saying(settings_with):
 
     assert loaded["ALLOWED_HOSTS"] == ["localhost", "127.0.0.1", "[::1]", HOST, "web", "other"]
     assert loaded["CSRF_TRUSTED_ORIGINS"] == [f"https://{HOST}:8443"]
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        (jobs, "AUDITPLATFORM_SWEEP_SECONDS"),
+        (api, "AUDITPLATFORM_TRAINER_CALLS_A_MINUTE"),
+        (api, "AUDITPLATFORM_RESEARCHER_CALLS_A_MINUTE"),
+        (signin, "IDLE_SIGN_OUT_MINUTES"),
+    ],
+)
+def test_a_setting_that_is_no_number_is_named(monkeypatch, module, name):
+    monkeypatch.setenv(name, "10s")
+    with pytest.raises(ImproperlyConfigured, match=f"{name} must be a whole number"):
+        runpy.run_path(module.__file__)

@@ -113,25 +113,24 @@ def test_the_page_asks_first(client, environment, researcher):
     assert (Rollout.objects.count(), client.post(url).status_code) == (0, 404)
 
 
-def test_the_page_says_what_goes_with_an_emptied_run_and_names_no_hidden_one(client, db):
+@pytest.mark.parametrize("has_child", [False, True])
+def test_an_emptied_run_goes_with_its_lineage_unless_another_came_from_it(client, db, has_child):
     low, high = make_environment(rank=1), make_environment(rank=2)
     job = add(low, make_record("a"))
-    run = job.part.run
-    parent, child, hidden = (
-        add(environment, make_record("a"), run_name=name).part.run
-        for environment, name in [(low, "base"), (low, "tuned"), (high, "unannounced")]
-    )
+    run, parent = job.part.run, add(low, make_record("a"), run_name="base").part.run
+    hidden = add(high, make_record("a"), run_name="unannounced").part.run
     run.checkpoints.create(step=1)
-    for later, earlier in [(run, parent), (child, run), (hidden, run)]:
+    for later, earlier in [(run, parent), (hidden, run)][: 1 + has_child]:
         Descent.objects.create(run=later, parent=earlier, kind=Descent.Kind.CONTINUED, step=1)
     url = reverse("remove-import", args=[job.public_id])
     client.force_login(make_researcher(1))
 
     page = client.get(url).text
-    assert all(words in page for words in ("It has 1 checkpoint.", "It came from base.", "tuned came from it"))
+    assert all(words in page for words in ("It has 1 checkpoint.", "It came from base."))
     assert "unannounced" not in page
     client.post(url)
-    assert (Checkpoint.objects.count(), Descent.objects.count()) == (0, 0)
+    assert (Checkpoint.objects.count(), Descent.objects.count()) == ((1, 2) if has_child else (0, 0))
+    assert client.get(reverse("run", args=[job.part.public_id])).status_code == (200 if has_child else 404)
 
 
 def test_an_import_that_verdicts_depend_on_stays(client, db):
