@@ -5,9 +5,11 @@ import { withSeconds } from "./clock.js";
 const PAUSE_MS = 600;
 const RETRY_MS = 5_000;
 const HEARTBEAT_MS = 60_000; // Also renews the lease.
+const CALM = ["", "saving", "saved", "sending"];
 const WORDS = {
   saving: "Saving…",
   saved: "Draft saved",
+  sending: "Sending…",
   failed: "Not saved yet. Keep this page open: it tries again by itself.",
   unsent: "Not sent. Your answers are still here: send them again once the draft is saved.",
   conflict: "Not saved: choose which version to keep.",
@@ -126,7 +128,7 @@ export class Draft {
   show(state) {
     const line = this.root.querySelector("[data-draft-state]");
     if (state !== this.state) line.textContent = WORDS[state] ?? "";
-    line.classList.toggle("unsaved", !["", "saving", "saved"].includes(state));
+    line.classList.toggle("unsaved", !CALM.includes(state));
     this.state = state;
   }
 
@@ -148,15 +150,20 @@ export class Draft {
 
   // Saves a round trip. If anything stands in the way, the form goes the long way, which shows what it is.
   async storedAtOnce() {
-    if (!("sendsAtOnce" in this.form.dataset) || !["", "saving", "saved", undefined].includes(this.state)) return false;
+    if (!("sendsAtOnce" in this.form.dataset) || !CALM.includes(this.state ?? "")) return false;
     await this.queue;
     clearTimeout(this.timer); // A save that overtook the verdict would be told that the form is finished.
+    const boxes = [...this.form.querySelectorAll("textarea")];
+    for (const box of boxes) box.readOnly = true; // Words that were typed now would not go with it.
+    this.show("sending");
     try {
       const response = await withSeconds((seconds) => post(this.form.action, [...this.fields(true), ["seconds", seconds]]));
-      return (await response.json()).stored;
+      if ((await response.json()).stored) return true;
     } catch {
-      return false;
+      // The page says why, and the long way tries again.
     }
+    for (const box of boxes) box.readOnly = false;
+    return false;
   }
 
   // Sent while offline or signed out, a form would leave for an error page and take its answers along.
@@ -170,6 +177,7 @@ export class Draft {
       await this.pending;
       if (await this.storedAtOnce()) {
         this.letGo();
+        checking = false;
         return location.replace(form.action);
       }
       const state = await this.save();

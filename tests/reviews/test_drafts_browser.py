@@ -180,7 +180,14 @@ def test_a_verdict_takes_one_request_and_its_score_opens_at_the_top(scene, page)
     write(page, "Sound.")
     saved(page)
     posted.clear()
+    held = []
+    page.route(scene.url, lambda route: held.append(route), times=1)
     page.get_by_role("button", name="Submit verdict").click()
+    expect(state(page)).to_have_text("Sending…")
+    expect(reason(page)).not_to_be_editable()
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_()
 
     expect(page.get_by_role("heading", name="Your verdict is stored")).to_be_in_viewport()
     page.wait_for_load_state("networkidle")
