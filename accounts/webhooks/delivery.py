@@ -27,7 +27,7 @@ def deliver_due() -> None:
             return  # The worker has other jobs.
         if webhook_id in failing or not due.filter(pk=pk).update(next_try_at=timezone.now() + CLAIM):
             continue
-        if attempt(Delivery.objects.get(pk=pk)):
+        if attempt(Delivery.objects.get(pk=pk)) not in ("", ONLY_AN_EXAMPLE):
             failing.add(webhook_id)  # Each further try could take a whole time-out.
 
 

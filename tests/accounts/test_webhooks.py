@@ -85,11 +85,12 @@ def test_nothing_is_sent_to_an_example_address_even_as_a_test(client, monkeypatc
     client.force_login(admin := make_admin())
     example = add_webhook(actor=admin, address=demo.ADDRESS, highest_tier=tier(1))
     tell()
+    tell("two")  # One sweep clears them all, so that they never look like a backlog.
     deliver_due()
 
     page = client.post(reverse("try-webhook", args=[example.public_id]), follow=True)
-    assert (page.text.count("only an example"), page.text.count("Never sent")) == (1, 2)
-    assert list(Delivery.objects.values_list("next_try_at", "delivered_at")) == [(None, None)] * 2
+    assert (page.text.count("only an example"), page.text.count("Never sent")) == (1, 3)
+    assert list(Delivery.objects.values_list("next_try_at", "delivered_at")) == [(None, None)] * 3
 
 
 def test_nothing_is_sent_of_a_higher_tier_of_undone_work_or_after_removal(receiver, webhook):
