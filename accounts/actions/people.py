@@ -72,10 +72,10 @@ def set_clearance(*, actor: User | None, user: User, tier: Tier) -> None:
     if tier == before:
         return
     if actor:
-        if tier.rank > before.rank:
-            check_second_person(actor, user, "raise your own clearance")
         check_not_outranked(actor, user, "change their clearance")
         check_within_reach(actor, tier, "clear anyone")
+        if tier.rank > before.rank:  # Last, since it advises single-person mode, which lifts neither of those.
+            check_second_person(actor, user, "raise your own clearance")
     user.tier = tier
     user.save(update_fields=["tier"])
     record(actor, "user.clearance_changed", user, before=before.name, after=tier.name)

@@ -45,6 +45,11 @@ def test_an_admin_reaches_nothing_above_their_clearance_even_in_single_person_mo
     WAYS[way](make_admin(3), high)
 
 
+def test_single_person_mode_is_not_advised_where_it_would_not_help():
+    with pytest.raises(ValidationError, match="Ask an admin who is cleared for"):
+        WAYS["raising oneself"](make_admin(2), make_user(3))
+
+
 def test_shutting_out_those_above_is_allowed_and_gains_nothing():
     admin, high = make_admin(2), make_admin(3)
     actions.invite(actor=high, tier=tier(3), **NEW)
