@@ -77,6 +77,8 @@ def generated(operation, ids, mode):
     )
     @given(operation.as_strategy(generation_mode=mode, path_parameters=ids))
     def collect(case):
+        if mode == GenerationMode.NEGATIVE and case.media_type == "application/yaml":
+            case.media_type = "application/json"  # In YAML, `true` is good text, so only JSON can carry the fault.
         cases.append(case)
 
     if mode == GenerationMode.POSITIVE or operation.body or operation.query:  # Otherwise nothing can be wrong.

@@ -91,7 +91,7 @@ def calls(scene):
         ("api-scans", "POST"): [run | {"scanner": "Ours", "results": [{"id": audited, "flagged": True}]}],
         ("api-checkpoints", "POST"): [run | {"step": 1}],
         ("api-parents", "POST"): [run | {"run": "child", "parent": RUN, "step": 1}],
-        ("api-gate-schedule", "GET"): [run],
+        ("api-gate-schedule", "GET"): [run | {"environment": [slug]}],
         ("api-gate", "POST"): [{"run": RUN, "environments": [slug], "step": step} for step in (1, 2)],
         ("api-regression-set", "GET"): [{}],
         ("api-regression-scores", "POST"): [{"scores": scores}],

@@ -344,3 +344,4 @@ def test_odd_input_is_refused_without_a_crash(desk):
     assert {body: one.status_code for body, one in answers.items() if one.status_code != 400} == {}
     assert all(isinstance(one.json()["detail"], str) for one in answers.values())
     assert client.get(f"{desk.api}scopes/{10**30}/").status_code == 404
+    assert {client.get(desk.api + query).status_code for query in ("?format=", "?format=yaml&format=json")} == {400}

@@ -67,6 +67,12 @@ class ExchangeView(APIView):
     parser_classes = [JSONParser, YAMLParser]
     renderer_classes = [renderers.JSONRenderer, YAMLRenderer]
 
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # Choosing the renderer passes over an empty format, and all but the last.
+        if request.query_params.getlist("format") not in ([], ["json"], ["yaml"]):
+            raise exceptions.ValidationError({"format": "Give it once, as json or yaml, or leave it out."})
+
 
 def listed(request: Request, rows: QuerySet[Any], row: type[serializers.Serializer[Any]]) -> Response:
     return page(request, rows, row, query_in(request, ExchangePageQuery))
