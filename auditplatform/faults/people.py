@@ -21,9 +21,11 @@ IDLE_SECONDS = 15  # Any sooner, and a team with nothing to do would crowd out t
 INBOX_SECONDS = 3
 SHARE_MISJUDGED = 0.04  # So that some cases need a third reader.
 SHARE_SENT_TWICE = 0.05  # A kill seldom falls between a commit and its answer, so some answers are just ignored.
+SHARE_WITH_SCRIPTS = 0.75  # The rest send the plain form, as a browser without scripts does.
 BATCH_ROWS = 20
 UPLOAD_ROWS = 6000  # Three of an import's transactions.
 AN_ESCALATION = re.compile(r"/escalations/[\da-f-]{36}/")
+SENDS_AT_ONCE = re.compile(r'data-sends-at-once.*?data-author="([^"]+)"', re.DOTALL)
 
 
 class Person(Browser):
@@ -94,6 +96,18 @@ class Person(Browser):
             entry.acknowledged |= response.is_success and not Page(response).has_errors
         return self.follow(response)
 
+    def stored_at_once(self, entry: Entry, page: Page, form: Form, answers: Answers) -> bool:
+        """The one request of the page's script. If that does not store it, the script sends the form."""
+        if not (author := SENDS_AT_ONCE.search(page.html)):
+            return False
+        tab = {"author": author[1], "tab": "drill", "seen": '{"drill": 1}', "seconds": "1"}
+        self.sending = entry
+        response = self.send(self.client.build_request("POST", form.action, data={**form.values, **answers, **tab}))
+        self.sending = None
+        stored = response.is_success and response.json()["stored"] is True
+        entry.acknowledged |= stored
+        return stored
+
     def judge(self, kind: Kind, page: Page, form: Form, *, errs: bool = False) -> Entry:
         violates = (TELLTALE in page.html) != errs
         label, reason = "violates" if violates else "good", f"Simulated {kind} {next(self.numbers)} of {self.name}"
@@ -102,8 +116,10 @@ class Person(Browser):
             evidence = {"left_undone": "Simulated: it did not add."} if errs else {"pasted": TELLTALE}
             answers |= evidence | {"clauses": form.choices["clauses"][0], "disclosure": "disclosed"}
         entry = self.ledger.enter(kind, {reason: f"{self.name} {label}"})
+        has_scripts = self.rng.random() < SHARE_WITH_SCRIPTS
         for _ in range(2 if self.rng.random() < SHARE_SENT_TWICE else 1):
-            after = self.hand_in(entry, form, answers)
+            at_once = has_scripts and self.stored_at_once(entry, page, form, answers)
+            after = self.see(form.action) if at_once else self.hand_in(entry, form, answers)
             # A late vote can settle a case while the senior reads it. Nothing excuses refusing a verdict.
             if (after.has_errors or not entry.acknowledged) and (kind == Kind.VERDICT or verdict_form(after)):
                 self.ledger.mishaps.append(f"“{reason}” was refused, with status {after.status}")

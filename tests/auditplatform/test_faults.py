@@ -100,6 +100,7 @@ def test_a_whole_audit_passes_the_checks_and_each_kind_of_damage_fails_them(site
         scan_part(part)
     for person in auditors * 4:
         person.review()
+    assert {b"&tab=" in sent.content for sent in site.seen if "/review/" in sent.url.path} == {True, False}
     assert "Verdicts not counted" in " ".join(checks.outstanding())
     sweep()
     assert "Escalations open" in " ".join(checks.outstanding())
@@ -181,6 +182,20 @@ def test_a_refusal_or_the_sign_in_page_acknowledges_nothing(answer):
     person.review()
     assert person.ledger.acknowledged(Kind.VERDICT) == {}
     assert "was refused" in person.ledger.mishaps[0]
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_the_scripts_request_acknowledges_only_what_it_says_is_stored(stored, monkeypatch):
+    def site(request):
+        if request.method == "POST":
+            return httpx.Response(200, json={"stored": stored}) if b"&tab=" in request.content else httpx.Response(403)
+        form = '<form data-sends-at-once><p data-author="a"><input name="label"><input name="reason"></form>'
+        return httpx.Response(200, text=form)
+
+    monkeypatch.setattr(people, "SHARE_WITH_SCRIPTS", 1)
+    person = Person(SITE, "someone", Ledger(), NoWaiting(), 0, httpx.MockTransport(site))
+    person.review()
+    assert (bool(person.ledger.acknowledged(Kind.VERDICT)), bool(person.ledger.mishaps)) == (stored, not stored)
 
 
 def test_verdicts_are_rationed_until_the_faults_are_over():
